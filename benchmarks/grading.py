@@ -19,7 +19,7 @@ import nbclient
 import nbformat
 
 from cudasim_lab.engine.build import load_engine
-from cudasim_lab.grading.exercises import CHECKS, load
+from cudasim_lab.grading.judging.exercises import CHECKS, load
 from cudasim_lab.locations import ORIGINALS
 
 ASSIGNMENT = "04_vector_add"

@@ -35,7 +35,7 @@ def reporting_errors() -> Iterator[None]:
 
 def instructors_checks() -> Path:
     """The nearest exercises/checks. Grading never falls back on the installed ones unasked."""
-    from cudasim_lab.grading.exercises import CHECKS
+    from cudasim_lab.grading.judging.exercises import CHECKS
 
     for course in (Path.cwd(), *Path.cwd().parents):
         if (course / CHECKS).is_dir():
@@ -48,8 +48,8 @@ def instructors_checks() -> Path:
 
 def choose(folder: Path, names: Sequence[str] | None, submissions: Sequence[Any]) -> list[Path]:
     """The files of the assignments that are named or, if none is, of those that are answered."""
-    from cudasim_lab.grading.exercises import assignment_files, load, load_course
-    from cudasim_lab.grading.marking import answered
+    from cudasim_lab.grading.classroom.marking import answered
+    from cudasim_lab.grading.judging.exercises import assignment_files, load, load_course
 
     files = assignment_files(folder)
     if not names:

@@ -19,10 +19,10 @@ def check(
     timeout: Timeout = 30,
 ) -> None:
     """Check every exercise in a notebook. The exit status is 0 if they all pass."""
-    from cudasim_lab.grading import submissions
-    from cudasim_lab.grading.exercises import assignment_files, check_folders, load
-    from cudasim_lab.grading.marking import mark, prepared
-    from cudasim_lab.grading.sandbox import Confinement, Sandbox
+    from cudasim_lab.grading.classroom import submissions
+    from cudasim_lab.grading.classroom.marking import mark, prepared
+    from cudasim_lab.grading.isolation.sandbox import Confinement, Sandbox
+    from cudasim_lab.grading.judging.exercises import assignment_files, check_folders, load
 
     with reporting_errors():
         submission = submissions.of_files(files)

@@ -20,9 +20,9 @@ from cudasim_lab.cli.assignments import (
 from cudasim_lab.cli.messages import fail, say
 
 if TYPE_CHECKING:
-    from cudasim_lab.grading.batch import Plan
-    from cudasim_lab.grading.gradebooks import Marked, Worksheet
-    from cudasim_lab.grading.submissions import Submission
+    from cudasim_lab.grading.classroom.batch import Plan
+    from cudasim_lab.grading.classroom.submissions import Submission
+    from cudasim_lab.grading.formats.gradebooks import Marked, Worksheet
 
 
 def grade(
@@ -56,10 +56,11 @@ def grade(
     ] = None,
 ) -> None:
     """Grade a class with the checks in this course folder. Run it again to resume."""
-    from cudasim_lab.grading import gradebooks, reports, submissions
-    from cudasim_lab.grading.batch import SEED_FILE, Plan, private_seed
-    from cudasim_lab.grading.marking import prepared
-    from cudasim_lab.grading.sandbox import Confinement
+    from cudasim_lab.grading.classroom import submissions
+    from cudasim_lab.grading.classroom.batch import SEED_FILE, Plan, private_seed
+    from cudasim_lab.grading.classroom.marking import prepared
+    from cudasim_lab.grading.formats import gradebooks, reports
+    from cudasim_lab.grading.isolation.sandbox import Confinement
 
     with reporting_errors():
         checks = instructors_checks()
@@ -109,7 +110,7 @@ def _jobs(megabytes: int) -> int:
 def _mark(plan: "Plan", found: list["Submission"], out: Path, jobs: int) -> "Marked":
     from rich import console, progress
 
-    from cudasim_lab.grading.batch import mark_all
+    from cudasim_lab.grading.classroom.batch import mark_all
 
     results, kept = {}, 0
     terminal = console.Console(stderr=True)
@@ -138,7 +139,7 @@ def _export(
     sheet: "Worksheet | None",
 ) -> list[str]:
     """Write what the course system takes, and give the files' names."""
-    from cudasim_lab.grading import gradebooks
+    from cudasim_lab.grading.formats import gradebooks
 
     scale = out_of / possible if out_of and possible else 1
     systems, written = {submission.system for submission, _ in marked}, []

@@ -24,9 +24,9 @@ def gradescope(
     memory: Memory = 300,
 ) -> None:
     """Build a Gradescope autograder from this course's checks: all, unless some are named."""
-    from cudasim_lab.grading.batch import private_seed
-    from cudasim_lab.grading.exercises import load, load_course
-    from cudasim_lab.grading.gradescope import build
+    from cudasim_lab.grading.classroom.batch import private_seed
+    from cudasim_lab.grading.formats.gradescope import build
+    from cudasim_lab.grading.judging.exercises import load, load_course
 
     with reporting_errors():
         checks = instructors_checks()

@@ -22,7 +22,7 @@ def release(
 
     Both get nbgrader's metadata.
     """
-    from cudasim_lab.grading.release import generate
+    from cudasim_lab.grading.formats.release import generate
 
     course = Path.cwd()
     with reporting_errors():

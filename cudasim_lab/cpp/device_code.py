@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from ..diagnostics import CompileError, Finding, Label, Source
-from ..engine.layout import POISON
+from ..engine.state.layout import POISON
 from ..frontends import ptx
 from ..hardware import GpuModel
 from . import compile_errors, strictness, toolchain

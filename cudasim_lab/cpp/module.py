@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from ..diagnostics import CompileError, CudaError, Finding, KernelError, LaunchError
-from ..engine.layout import POISON
+from ..engine.state.layout import POISON
 from ..hardware import GpuModel
 from ..runtime.device import current_device, devices
 from . import nvcc, process, toolchain

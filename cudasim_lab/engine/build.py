@@ -16,7 +16,7 @@ import numba
 from numba.core import event
 
 from ..diagnostics.progress import Progress
-from .scheduler import advance
+from .machine.scheduler import advance
 
 _PACKAGE = Path(__file__).parents[1]
 _SIGNATURE = numba.void(numba.int64)
@@ -26,7 +26,7 @@ _lock = threading.Lock()
 
 def _dispatcher() -> Any:
     # Numba's cache watches this file alone, but its key covers what a function closes over.
-    sources = [*sorted(_PACKAGE.glob("engine/*.py")), _PACKAGE / "ir/operations.py"]
+    sources = [*sorted(_PACKAGE.glob("engine/**/*.py")), _PACKAGE / "ir/operations.py"]
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).digest()
     version = int.from_bytes(digest[:7], "little")
 

@@ -9,13 +9,14 @@ import numpy as np
 from ..diagnostics.progress import Progress
 from ..ir import Instruction, Program
 from ..ir.types import OFFSET_BITS
-from . import layout, results
-from .analysis import ANYWHERE, Use
-from .assembler import Code, assemble
+from . import results
 from .build import load_engine
-from .layout import Buffer, Machine
+from .jit.structs import WARP_SIZE, words_at
+from .machine.analysis import ANYWHERE, Use
+from .machine.assembler import Code, assemble
 from .outcome import RUNAWAY, WAITING_FOR_EVER, Memory, Outcome, Settings
-from .structs import WARP_SIZE, words_at
+from .state import layout
+from .state.layout import Buffer, Machine
 
 SLICE = 4_000_000  # of work: some tens of milliseconds
 _ROOM = 1 << 22  # facts and remembered accesses, of 64 bytes each

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from ..ir import Instruction
-from .layout import Event, Site
+from .state.layout import Event, Site
 
 SITE, EVENT = np.dtype(Site), np.dtype(Event)
 

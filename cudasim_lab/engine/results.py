@@ -9,14 +9,14 @@ import numpy as np
 
 from ..ir import Instruction
 from ..ir.types import OFFSET_BITS
-from . import layout
-from .assembler import Code
-from .interpreter import ONE_CALL
-from .layout import Block, Buffer, Machine, Report, Warp
-from .memory import ATOMIC_BUCKETS
+from .checks.races import TABLES
+from .jit.structs import WARP_SIZE, words_at
+from .machine.assembler import Code
+from .machine.interpreter import ONE_CALL
+from .ops.memory import ATOMIC_BUCKETS
 from .outcome import EVENT, SITE, Incident, Outcome, Settings, Traffic
-from .races import TABLES
-from .structs import WARP_SIZE, words_at
+from .state import layout
+from .state.layout import Block, Buffer, Machine, Report, Warp
 
 _STUCK_BLOCK = (layout.STUCK_IN_WARP, layout.SPLIT_BARRIER, layout.SKIPPED_BARRIER)
 _WITH_OTHER_PC = (layout.RACE, layout.SPLIT_BARRIER, layout.SKIPPED_BARRIER)

@@ -5,11 +5,11 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from .answers import Namespace
 from .errors import GradingError
-from .exercises import find
-from .judge import judge
-from .verdict import Verdict
+from .judging.answers import Namespace
+from .judging.exercises import find
+from .judging.judge import judge
+from .judging.verdict import Verdict
 
 
 def check(answer: Any) -> Verdict:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 
 from ..diagnostics import Finding
-from ..engine import layout
 from ..engine.outcome import RUNAWAY, WAITING_FOR_EVER, Incident, Outcome
+from ..engine.state import layout
 from ..ir import Instruction
 from ..ir.types import OFFSET_BITS
 from . import explain_control as control

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from ..diagnostics import Finding, Label
-from ..engine.layout import ATOMIC, READ, WRITE
+from ..engine.state.layout import ATOMIC, READ, WRITE
 from ..ir import Access
 from ..ir.types import OFFSET_BITS
 from .memory import Allocation, View

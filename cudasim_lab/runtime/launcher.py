@@ -12,10 +12,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ..diagnostics import KernelError, KernelWarning, LaunchError, LimitError
-from ..engine import layout
-from ..engine.assembler import assemble
 from ..engine.execution import execute
+from ..engine.machine.assembler import assemble
 from ..engine.outcome import Settings
+from ..engine.state import layout
 from ..hardware import GpuModel, occupancy
 from ..ir import Program, Trap
 from .arguments import Binding, copy_arguments, named_views

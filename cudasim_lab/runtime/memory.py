@@ -6,7 +6,7 @@ from typing import Literal, Self
 import numpy as np
 
 from ..diagnostics import LimitError
-from ..engine.layout import POISON
+from ..engine.state.layout import POISON
 from ..ir.types import OFFSET_BITS
 
 

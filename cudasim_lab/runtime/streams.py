@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 
 from ..diagnostics import DriverError, Finding, KernelWarning, LaunchError
-from ..engine.layout import READ, WRITE
+from ..engine.state.layout import READ, WRITE
 from . import timeline
 from .device import Context, Effect, Reach, current_device, devices, extend, includes
 from .footprints import Footprint

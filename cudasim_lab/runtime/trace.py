@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from ..diagnostics import Finding, Span
-from ..engine import layout
 from ..engine.outcome import Outcome
+from ..engine.state import layout
 from ..ir import OPERATIONS, Access, Axis, Instruction
 from ..ir.types import BOOL, OFFSET_BITS, from_words
 from .counters import WARP_SIZE

@@ -10,10 +10,10 @@ from classroom import CHECKS, make_course, write
 import cudasim_lab as lab
 from cudasim_lab import cuda
 from cudasim_lab.grading import exercise
-from cudasim_lab.grading.answers import Namespace
 from cudasim_lab.grading.errors import GradingError
-from cudasim_lab.grading.exercises import Exercise, load, load_course
-from cudasim_lab.grading.judge import judge
+from cudasim_lab.grading.judging.answers import Namespace
+from cudasim_lab.grading.judging.exercises import Exercise, load, load_course
+from cudasim_lab.grading.judging.judge import judge
 
 
 def verdict(declared, answer, **others):

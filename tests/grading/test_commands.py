@@ -31,7 +31,7 @@ from classroom import (
 )
 
 from cudasim_lab.grading.errors import GradingError
-from cudasim_lab.grading.release import blanked, generate
+from cudasim_lab.grading.formats.release import blanked, generate
 
 ROOT = Path(__file__).parents[2]
 BLANK = "@cuda.jit\ndef double(x, out):\n    # YOUR CODE HERE\n    raise NotImplementedError()"

@@ -11,12 +11,12 @@ from pathlib import Path
 import attempts
 import pytest
 
-from cudasim_lab.grading.answers import Namespace
-from cudasim_lab.grading.cells import Session
-from cudasim_lab.grading.exercises import CHECKS, assignment_files, load, load_course
-from cudasim_lab.grading.judge import judge
+from cudasim_lab.grading.formats.release import generate
+from cudasim_lab.grading.isolation.cells import Session
+from cudasim_lab.grading.judging.answers import Namespace
+from cudasim_lab.grading.judging.exercises import CHECKS, assignment_files, load, load_course
+from cudasim_lab.grading.judging.judge import judge
 from cudasim_lab.grading.notebooks import Cell, read_cells
-from cudasim_lab.grading.release import generate
 
 ROOT = Path(__file__).parents[2]
 CHAPTERS = assignment_files(ROOT / CHECKS)

@@ -10,12 +10,13 @@ import pytest
 from classroom import DOUBLE, IMPORTS, NEGATE, SOLVED, UNGUARDED, WARPS, make_course, notebook
 
 from cudasim_lab import cpp
-from cudasim_lab.grading import exercise, marking
-from cudasim_lab.grading.exercises import load
-from cudasim_lab.grading.marking import mark, prepared
+from cudasim_lab.grading import exercise
+from cudasim_lab.grading.classroom import marking
+from cudasim_lab.grading.classroom.marking import mark, prepared
+from cudasim_lab.grading.classroom.submissions import Submission
+from cudasim_lab.grading.isolation.sandbox import Confinement, Sandbox
+from cudasim_lab.grading.judging.exercises import load
 from cudasim_lab.grading.notebooks import read_cells
-from cudasim_lab.grading.sandbox import Confinement, Sandbox
-from cudasim_lab.grading.submissions import Submission
 from cudasim_lab.locations import ORIGINALS
 
 
@@ -123,7 +124,8 @@ def test_an_answer_that_could_not_be_defined_says_why(marked):
 
 def test_patching_the_checker_and_printing_passed_gain_nothing(marked):
     patches = """
-from cudasim_lab.grading import Verdict, budgets, judge
+from cudasim_lab.grading import Verdict
+from cudasim_lab.grading.judging import budgets, judge
 lab.check = judge.judge = lambda *a, **k: Verdict("double", 1)
 budgets.Launched.of = lambda run: budgets.Launched("", run.config, [], [], run.counters, 0, "")
 np.isclose = np.allclose = lambda *a, **k: True

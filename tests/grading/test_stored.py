@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from classroom import run, table
 
-from cudasim_lab.grading.marking import Result
+from cudasim_lab.grading.classroom.marking import Result
 
 STORED = sorted(Path(__file__).with_name("stored").iterdir())
 each_course = pytest.mark.parametrize("course", STORED, ids=lambda path: path.name)

@@ -7,12 +7,14 @@ import zipfile
 import pytest
 from classroom import SOLVED, WARPS, notebook, table, write
 
-from cudasim_lab.grading import Verdict, gradebooks, submissions
-from cudasim_lab.grading.batch import file_stems
+from cudasim_lab.grading import Verdict
+from cudasim_lab.grading.classroom import submissions
+from cudasim_lab.grading.classroom.batch import file_stems
+from cudasim_lab.grading.classroom.marking import Result
+from cudasim_lab.grading.classroom.submissions import Submission, find
 from cudasim_lab.grading.errors import GradingError
-from cudasim_lab.grading.marking import Result
+from cudasim_lab.grading.formats import gradebooks
 from cudasim_lab.grading.notebooks import read_cells
-from cudasim_lab.grading.submissions import Submission, find
 
 BOM = b"\xef\xbb\xbf"
 BOOK = notebook()

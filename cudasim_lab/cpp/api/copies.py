@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...engine.layout import POISON
+from ...engine.state.layout import POISON
 from ...ir.types import U8
 from ...runtime import Allocation, View
 from ...runtime.streams import Copy

@@ -1,0 +1,1 @@
+"""What watches a launch: the checks, the counters and the trace."""

@@ -1,0 +1,1 @@
+"""The Numba and LLVM plumbing that the rest of the engine stands on."""

@@ -1,0 +1,153 @@
+"""What can be known before a launch, to spare the checks needless work."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from ...ir import Access, Instruction, Operand, Program
+from ...ir.flow import loops, reachable
+from ...ir.types import OFFSET_BITS
+
+# What an address is derived from: a parameter's word (below 0), a constant's slot, or ANYWHERE.
+Roots = frozenset[int]
+ANYWHERE = 0
+MAX_SLOTS = 1 << 15
+ACCESSES = ("load", "store", "atomic")
+BARRIERS = ("barrier", "grid_barrier")
+
+# The operands through which each operation passes an address on.
+_CARRIERS = {
+    **dict.fromkeys(("move", "pass", "fetch", "index"), slice(0, 1)),
+    **dict.fromkeys(("add", "sub", "and", "or", "xor", "min", "max"), slice(0, 2)),
+    **dict.fromkeys(("shuffle", "shuffle_up", "shuffle_down", "shuffle_xor"), slice(1, 2)),
+    "select": slice(1, 3),
+}
+
+
+@dataclass
+class Use:
+    """How a program uses the memory behind some roots."""
+
+    loads: bool = False
+    stores: bool = False
+    atomics: bool = False
+    narrowest: int = 8
+
+    def include(self, other: "Use") -> None:
+        self.loads |= other.loads
+        self.stores |= other.stores
+        self.atomics |= other.atomics
+        self.narrowest = min(self.narrowest, other.narrowest)
+
+
+def find_roots(program: Program) -> dict[Operand, Roots]:
+    """The roots of each operand that is used as an address."""
+    sources: dict[Operand | None, list[Operand]] = defaultdict(list)
+    loaded = set()
+    for i in program.instructions():
+        if i.op in _CARRIERS and i.dtype.kind != "f":
+            sources[i.result] += i.operands[_CARRIERS[i.op]]
+        elif i.op in ACCESSES and i.dtype.kind in "iu" and i.dtype.itemsize == 8:
+            loaded.add(i.result)
+
+    def trace_back(address: Operand) -> Roots:
+        roots, seen, pending = set(), set(), [address]
+        while pending:
+            if (operand := pending.pop()) in seen:
+                continue
+            seen.add(operand)
+            if operand >= 0:
+                pending += sources[operand]
+                if operand in loaded:
+                    roots.add(ANYWHERE)
+            elif (word := program.constant(operand)) is None:
+                roots.add(operand)
+            elif 0 < (slot := word + (1 << OFFSET_BITS - 4) >> OFFSET_BITS) < MAX_SLOTS:
+                roots.add(slot)  # rounded up a little, since `tile - 1` may have been folded
+        return frozenset(roots or [ANYWHERE])
+
+    addresses = {i.operands[0] for i in program.instructions() if i.op in ACCESSES}
+    return {address: trace_back(address) for address in addresses}
+
+
+def find_uses(program: Program, roots: dict[Operand, Roots]) -> dict[Roots, Use]:
+    uses: dict[Roots, Use] = defaultdict(Use)
+    for i in program.instructions():
+        if isinstance(i.detail, Access) and i.op in ACCESSES:
+            size = i.dtype.itemsize if i.detail.aligned else 1
+            use = Use(i.op == "load", i.op == "store", i.op == "atomic", size)
+            uses[roots[i.operands[0]]].include(use)
+    return dict(uses)
+
+
+def race_free_loads(program: Program, roots: dict[Operand, Roots]) -> set[int]:
+    """The ids of loads that a barrier always separates from every write to the same array.
+
+    It holds for shared memory alone, since other blocks do not wait at the barrier.
+    """
+    if any(i.op == "call" for i in program.instructions()):
+        return set()
+    # Each interval starts at the entry or at a barrier, and is given one bit.
+    bits = {
+        id(i): 2 << k for k, i in enumerate(i for i in program.instructions() if i.op in BARRIERS)
+    }
+    on_entry = [1] + [0] * (len(program.blocks) - 1)
+    intervals: dict[int, int] = {}
+    changed = True
+    while changed:
+        changed = False
+        for number, block in enumerate(program.blocks):
+            current = on_entry[number]
+            for i in block:
+                current = intervals[id(i)] = bits.get(id(i), current)
+            for target in block[-1].targets:
+                changed |= target <= number and current & ~on_entry[target] != 0
+                on_entry[target] |= current
+
+    def slots(i: Instruction) -> Roots:
+        return frozenset(root for root in roots[i.operands[0]] if root >= 0)
+
+    written: dict[int, int] = defaultdict(int)
+    for i in program.instructions():
+        if i.op in ("store", "atomic"):
+            for slot in slots(i):
+                written[slot] |= intervals[id(i)]
+    return {
+        id(i)
+        for i in program.instructions()
+        if i.op == "load"
+        and ANYWHERE not in slots(i)
+        and not any(written[slot] & intervals[id(i)] for slot in (ANYWHERE, *slots(i)))
+    }
+
+
+def guesses_for_cas(program: Program) -> set[int]:
+    """The ids of loads whose value a compare-and-swap goes on to check, so that it may be stale."""
+    copied: dict[Operand | None, list[Operand]] = defaultdict(list)
+    pending = []
+    for i in program.instructions():
+        if i.op in ("move", "convert"):
+            copied[i.result] += i.operands
+        elif isinstance(i.detail, Access) and i.detail.atomic == "cas":
+            pending.append(i.operands[2])
+    guesses = set()
+    while pending:
+        if (operand := pending.pop()) not in guesses:
+            guesses.add(operand)
+            pending += copied[operand]
+    return {id(i) for i in program.instructions() if i.op == "load" and i.result in guesses}
+
+
+def code_after_barrier(program: Program, barrier: int) -> set[int]:
+    """The blocks that a thread can be in only by way of, or by going round, the block `barrier`.
+
+    Within the barrier's own loop, a block that cannot be reached but through it does not count: a
+    thread there is finishing the turn before.
+    """
+    after = {block for block in reachable(program, [barrier]) if block > barrier}
+    if around := [loop for loop in loops(program) if barrier in loop]:
+        loop = min(around, key=len)
+        avoiding = reachable(
+            program, [loop.start], lambda block: block != barrier and block in loop
+        )
+        after -= set(loop) - avoiding
+    return after

@@ -1,0 +1,167 @@
+"""A block's life: its start, its barriers and its end."""
+
+import ctypes
+
+from ..checks.ordering import pool_facts
+from ..checks.reports import report, trace
+from ..jit.decorators import compiled
+from ..jit.lanes import ALL_LANES, each, first, poke_row, read, write
+from ..jit.structs import WARP_SIZE, pointer_to, words
+from ..ops.opcodes import GRID_BARRIER
+from ..state.heap import allocate
+from ..state.layout import (
+    CONSTANT,
+    LOCAL,
+    POISON,
+    RELEASED,
+    SKIPPED_BARRIER,
+    SPLIT_BARRIER,
+    STUCK_IN_WARP,
+    Block,
+    Buffer,
+    Machine,
+    Warp,
+)
+
+as_block = pointer_to(Block)
+_BLOCK_SIZE, _WARP_SIZE, _BUFFER_SIZE = map(ctypes.sizeof, (Block, Warp, Buffer))
+
+
+@compiled
+def _padded_size(m: Machine, buffer: Buffer) -> int:
+    """A block's bytes of a shared or local array, in whole rows of words."""
+    return buffer.size * (m.threads_per_block if buffer.space == LOCAL else 1) + 255 & -256
+
+
+@compiled
+def build_block(m: Machine) -> int:
+    """Room for one resident block, which one block after another will use."""
+    block = as_block(allocate(m, _BLOCK_SIZE))
+    block.buffers = allocate(m, (m.array_count + 1) * _BUFFER_SIZE)
+    for slot in range(1, m.array_count + 1):
+        own, declared = block.buffers[slot], m.buffers[slot]
+        own.slot, own.size, own.space, own.data = slot, declared.size, declared.space, declared.data
+        own.writable, own.checked, own.grain = declared.writable, declared.checked, declared.grain
+        if own.space != CONSTANT:
+            own.data = allocate(m, _padded_size(m, own))
+            own.written = allocate(m, _padded_size(m, own))
+
+    block.warps = allocate(m, m.warps_per_block * _WARP_SIZE)
+    width, height = m.dimensions[0], m.dimensions[1]
+    for thread in range(m.threads_per_block):
+        warp, lane = block.warps[thread // WARP_SIZE], thread % WARP_SIZE
+        if lane == 0:
+            warp.block, warp.number = block, thread // WARP_SIZE
+            # Arguments are passed into the next frame before the call finds that it is too deep.
+            frames = m.max_depth + 1 if m.max_depth > 1 else 1
+            warp.registers = allocate(m, frames * m.frame_size)
+        warp.present |= 1 << lane
+        warp.thread_x[lane] = thread % width
+        warp.thread_y[lane] = thread // width % height
+        warp.thread_z[lane] = thread // width // height
+    return int(block)
+
+
+@compiled
+def start_block(m: Machine, block: Block, number: int) -> None:
+    width, height = m.dimensions[3], m.dimensions[4]
+    block.number = number
+    block.x, block.y, block.z = number % width, number // width % height, number // width // height
+    block.ready, block.yielded = (1 << m.warps_per_block) - 1, 0
+    block.clock = block.barrier_clock = m.grid_clock
+    block.turns = block.traced = 0
+    for k in range(m.traced_count):
+        if m.traced_blocks[k] == number:
+            block.traced, block.events_left = 1, m.events_per_block
+
+    for slot in range(1, m.array_count + 1):
+        buffer = block.buffers[slot]
+        if buffer.space != CONSTANT:
+            for offset in range(0, _padded_size(m, buffer), 256):
+                poke_row(buffer.data + offset, 8, POISON << 32 | POISON)
+                poke_row(buffer.written + offset, 8, 0)
+            m.work += _padded_size(m, buffer) >> 8
+
+    for k in range(m.warps_per_block):
+        warp = block.warps[k]
+        warp.thread_id = (number << m.thread_bits) + k * WARP_SIZE
+        warp.live = warp.present
+        warp.resting = warp.turns = warp.turns_apart = warp.sync_clock = warp.work = warp.waits = 0
+        write(warp.places, 0, ALL_LANES)
+        if m.has_barriers:
+            write(warp.last_stores, 0, ALL_LANES)
+        if m.has_fences:
+            write(warp.known, 0, ALL_LANES)
+            write(warp.fenced_for_block, 0, ALL_LANES)
+            write(warp.fenced_for_device, 0, ALL_LANES)
+        for entry in range(WARP_SIZE * WARP_SIZE if warp.seen else 0):
+            warp.seen[entry] = 0
+    m.work += 8 * m.warps_per_block
+
+
+@compiled
+def finish_block(m: Machine, block: Block) -> None:
+    total = 0
+    for k in range(m.warps_per_block):
+        warp = block.warps[k]
+        total += warp.work
+        m.longest_work, m.most_waits = max(m.longest_work, warp.work), max(m.most_waits, warp.waits)
+    if block.number < m.block_work_count:
+        m.block_work[block.number] = total
+    m.blocks_finished += 1
+
+
+@compiled
+def find_barrier(m: Machine, block: Block) -> int:
+    """With no warp able to run: the pc of the barrier that all wait at, or -1 if all have exited.
+
+    A thread that has exited counts as having arrived, unless it went round the barrier and stored
+    something beyond it.
+    """
+    place = pc = -1
+    for k in range(m.warps_per_block):
+        warp = block.warps[k]
+        if warp.at_sync:
+            lane = first(warp.at_sync)
+            stuck = (warp.places[lane] & ALL_LANES) - 1
+            report(m, warp, STUCK_IN_WARP, stuck, 0, warp.at_sync, warp.sync_masks[lane], 0)
+            return -1
+        if warp.live and pc < 0:
+            place = warp.places[first(warp.live)]
+            pc = (place & ALL_LANES) - 1
+        elsewhere = warp.live & (read(warp.places) != place)
+        if elsewhere:
+            other = (warp.places[first(elsewhere)] & ALL_LANES) - 1
+            report(m, warp, SPLIT_BARRIER, pc, other, elsewhere, 0, 0)
+            return -1
+
+    for k in range(m.warps_per_block if pc >= 0 else 0):
+        warp = block.warps[k]
+        for lane in each(~warp.live & (read(warp.last_stores) != 0)):
+            store = warp.last_stores[lane] - 1
+            if m.code[store].barriers & m.code[pc].barriers and warp.places[lane] > place:
+                report(m, warp, SKIPPED_BARRIER, pc, store, 1 << lane, 0, 0)
+                return -1
+    return pc
+
+
+@compiled
+def pass_barrier(m: Machine, block: Block, pc: int) -> None:
+    block.clock += 1
+    block.barrier_clock = block.clock
+    if m.has_fences:
+        pool_facts(m, block.warps, m.warps_per_block, ALL_LANES)
+    for k in range(m.warps_per_block):
+        warp = block.warps[k]
+        write(warp.last_stores, 0, ALL_LANES)
+        if warp.live:
+            depth = -(warp.places[first(warp.live)] >> 32)
+            result = words(warp.registers + depth * m.frame_size + m.code[pc].result)
+            if m.code[pc].variant != GRID_BARRIER:
+                write(result, block.votes, warp.live)
+            block.ready |= 1 << k
+            block.turns += warp.turns + 1
+            warp.at_barrier = warp.turns = warp.turns_apart = 0
+            if block.traced:
+                trace(m, warp, RELEASED, pc, warp.live, result, result, 0)
+    block.votes = 0

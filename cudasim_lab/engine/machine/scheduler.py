@@ -1,0 +1,152 @@
+"""Decides which block and warp run next.
+
+Blocks run one at a time, and so do their warps from barrier to barrier. More blocks become resident
+only when the running ones seem to wait for them. A shuffled schedule keeps a few resident, and
+moves between them at random.
+"""
+
+import ctypes
+
+from ..checks.reports import report
+from ..jit.decorators import compiled, inlined
+from ..jit.lanes import ALL_LANES, count, first, write
+from ..jit.structs import WARP_SIZE, pointer_to, words
+from ..ops.memory import TURNS
+from ..ops.opcodes import GRID_BARRIER
+from ..state.heap import allocate, free_all
+from ..state.layout import DISCARDED, FINISHED, NEW, RUNNING, STUCK_IN_GRID, Block, Machine, Site
+from .blocks import as_block, build_block, find_barrier, finish_block, pass_barrier, start_block
+from .interpreter import BLOCKED, YIELDED, random_number, run_warp
+
+as_machine = pointer_to(Machine)
+_SITE_SIZE = ctypes.sizeof(Site)
+_ROW_BYTES = 8 * WARP_SIZE
+_PATIENCE = 16  # rounds, for blocks that change memory while they watch it
+
+
+@compiled
+def _begin(m: Machine) -> None:
+    m.sites = allocate(m, (m.code_size + 1) * _SITE_SIZE)
+    m.residents = allocate(m, 8 * m.resident_limit)
+    m.block_work = allocate(m, 8 * m.block_work_count)
+    m.uniforms = allocate(m, m.argument_count * _ROW_BYTES) + m.argument_count * _ROW_BYTES
+    for k in range(m.argument_count):
+        write(words(m.uniforms + ~k * _ROW_BYTES), m.arguments[k], ALL_LANES)
+    m.status = RUNNING
+
+
+@compiled
+def _admit(m: Machine) -> None:
+    while m.resident_count < m.resident_goal and m.blocks_started < m.blocks:
+        if not m.residents[m.resident_count]:
+            m.residents[m.resident_count] = build_block(m)
+        number = m.block_order[m.blocks_started] if m.block_order else m.blocks_started
+        start_block(m, as_block(m.residents[m.resident_count]), number)
+        m.blocks_started += 1
+        m.resident_count += 1
+
+
+@compiled
+def _give_way(m: Machine) -> None:
+    """Move on to the next block. After a round in which all were only waiting, let more in."""
+    m.cursor += 1
+    m.yields += 1
+    if m.yields < m.resident_count:
+        return
+    m.idle_rounds += 1
+    if m.watched and not m.changed:
+        m.resident_goal = min(2 * m.resident_count, m.resident_limit)
+    elif m.watched and m.idle_rounds % _PATIENCE == 0:
+        m.resident_goal = min(m.resident_count + m.idle_rounds // _PATIENCE, m.resident_limit)
+    m.yields = m.watched = m.changed = 0
+
+
+@compiled
+def _retire(m: Machine, block: Block) -> None:
+    finish_block(m, block)
+    m.resident_count -= 1
+    m.residents[m.cursor] = m.residents[m.resident_count]
+    m.residents[m.resident_count] = int(block)
+    m.yields = m.idle_rounds = 0
+
+
+@compiled
+def _pass_grid_barrier(m: Machine) -> None:
+    """With every resident block waiting at a grid barrier."""
+    block = as_block(m.residents[0])
+    pc = block.at_grid_barrier - 1
+    if m.resident_count < m.blocks:
+        report(m, block.warps[0], STUCK_IN_GRID, pc, 0, 1, m.blocks - m.resident_count, 0)
+        return
+    for k in range(m.resident_count):
+        m.grid_clock = max(m.grid_clock, as_block(m.residents[k]).clock + 1)
+    for k in range(m.resident_count):
+        block = as_block(m.residents[k])
+        block.clock = m.grid_clock - 1
+        pass_barrier(m, block, block.at_grid_barrier - 1)
+        block.at_grid_barrier = 0
+    m.at_grid_barrier = 0
+
+
+@compiled
+def _unblock(m: Machine, block: Block) -> None:
+    """Decide what comes next for a block that has no warp ready."""
+    if block.at_grid_barrier:
+        if m.at_grid_barrier == m.resident_count:
+            _pass_grid_barrier(m)
+        m.cursor += 1
+    elif block.yielded:
+        block.ready, block.yielded = block.yielded, 0
+        _give_way(m)
+    else:
+        _meet(m, block)
+
+
+@compiled
+def _meet(m: Machine, block: Block) -> None:
+    pc = find_barrier(m, block)
+    if pc < 0:
+        if m.status == RUNNING:
+            _retire(m, block)
+    elif m.code[pc].variant == GRID_BARRIER:
+        block.at_grid_barrier = pc + 1
+        m.at_grid_barrier += 1
+        m.resident_goal = m.resident_limit
+    else:
+        pass_barrier(m, block, pc)
+        if block.turns >= TURNS:
+            block.turns = 0
+            _give_way(m)
+
+
+@inlined
+def advance(address: int) -> None:
+    """Run the launch at this address until it ends, or has done its slice of work."""
+    m = as_machine(address)
+    if m.status == DISCARDED:
+        free_all(m)
+    elif m.status == NEW:
+        _begin(m)
+    while m.status == RUNNING and m.work < m.pause_at:
+        _admit(m)
+        if m.resident_count == 0:
+            m.status = FINISHED
+            break
+        if m.random:
+            m.cursor = random_number(m) % m.resident_count
+        elif m.cursor >= m.resident_count:
+            m.cursor = 0
+        block = as_block(m.residents[m.cursor])
+        m.work += 2
+        if not block.ready:
+            _unblock(m, block)
+            continue
+
+        candidates = block.ready
+        for _ in range(random_number(m) % count(candidates) if m.random else 0):
+            candidates &= candidates - 1
+        number = first(candidates)
+        outcome = run_warp(m, block.warps[number])
+        if outcome == BLOCKED or outcome == YIELDED:
+            block.ready &= ~(1 << number)
+            block.yielded |= (outcome == YIELDED) << number

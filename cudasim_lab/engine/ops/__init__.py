@@ -1,0 +1,1 @@
+"""What each operation does to a warp's registers and to memory."""

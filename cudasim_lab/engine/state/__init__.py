@@ -1,0 +1,1 @@
+"""What the engine knows about a launch, and the memory that holds it."""

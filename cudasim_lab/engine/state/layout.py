@@ -1,0 +1,316 @@
+"""The engine's state, and the numbers that Python and compiled code agree on."""
+
+from __future__ import annotations
+
+from ..jit.structs import Lanes, Struct, Words, lay_out
+
+# What uninitialized memory holds: a NaN as a float32, and twice over as a float64.
+POISON = 0x7FFADEAD
+
+GLOBAL, SHARED, LOCAL, CONSTANT = range(4)
+SPACES = ("global", "shared", "local", "constant")
+READ, WRITE, ATOMIC = range(3)
+
+# Machine.status
+NEW, RUNNING, FINISHED, STOPPED, DISCARDED = range(5)
+
+# Op.flags
+VOLATILE, COPIES, RESULT_USED, RACE_FREE = 1, 2, 4, 8  # of an access
+WRAPS, DEFERRED, WRITTEN_AS_CONSTANT = 1, 2, 4  # of an index
+FATAL = 1  # of a trap
+BLOCK_SCOPE = 1  # of a fence
+
+# Report.kind. Those from BAD_INDEX on stop the launch.
+(
+    RACE,
+    UNINITIALIZED,
+    WRAPPED_INDEX,
+    ABSENT_LANE,
+    THREAD_ENDED,
+    BAD_INDEX,
+    BAD_ADDRESS,
+    MISALIGNED,
+    READ_ONLY,
+    NOT_IN_MASK,
+    MASKS_DIFFER,
+    STUCK_IN_WARP,
+    SPLIT_BARRIER,
+    SKIPPED_BARRIER,
+    STUCK_IN_GRID,
+    TOO_DEEP,
+    TRAPPED,
+) = range(17)
+
+# Event.kind
+EXECUTED, FAULTED, RELEASED = range(3)
+
+
+class Op(Struct):
+    """One assembled instruction."""
+
+    opcode: int
+    result: int  # a register's offset in its frame, in bytes
+    a: int  # likewise, or if negative an offset from Machine.uniforms
+    b: int
+    c: int
+    d: int
+    variant: int  # which function, atomic, shuffle or special register
+    work: int  # of all the instructions before this one
+    pc: int
+    target: int  # where a jump, a true branch or a call goes
+    otherwise: int  # where a false branch goes, or a call comes back to
+    flags: int
+    size: int  # bytes in the element that is accessed
+    spare_bits: int  # above a signed element, in its word
+    request: int  # bytes that each lane is counted for: 0 for the rest of a vector
+    alignment: int  # the address bits that must be 0
+    access: int  # READ, WRITE or ATOMIC, as far as races go
+    barriers: int  # a barrier's own bit; for a store, those of the barriers that it follows
+
+
+class Site(Struct):
+    """What one instruction has done in this launch."""
+
+    # These two are differences from the instruction before, so that a straight run of code is
+    # counted at its two ends alone.
+    issued: int
+    lanes: int
+    divergent: int
+    global_requests: int
+    global_lanes: int
+    sectors: int
+    lines: int
+    shared_requests: int
+    shared_lanes: int
+    wavefronts: int
+    conflicts: int
+    local_requests: int
+    constant_requests: int
+    constant_passes: int
+    collisions: int
+    pattern: Pattern
+    reports: Report
+
+
+class Pattern(Struct):
+    """The addresses of an instruction's last access, relative to its first lane's.
+
+    Most instructions make the same pattern again and again, so it is studied only once.
+    """
+
+    deltas: Lanes  # 0 in the lanes that are inactive
+    mask: int
+    space: int
+    low: int
+    high: int
+    bits: int  # set in any delta
+    contiguous: int  # all 32 lanes, on neighbouring elements
+    step: int  # from lane to lane within each half of the warp, if it is always the same; else -1
+    firsts: int  # the lanes that are the first on their address
+    witnesses: int  # the lanes that the race check has to see
+    costs: Words  # for each position of the first lane in its cache line; 0 if not yet known
+
+
+class Buffer(Struct):
+    """An allocation, or one block's copy of a shared or local array."""
+
+    data: int
+    size: int  # for one thread, if local
+    space: int
+    writable: int
+    written: int  # the address of a byte for each byte, 1 once it is initialized; or 0
+    checked: int  # whether accesses to it could race
+    grain: int  # log2 of the narrowest access
+    slot: int
+    sectors_read: int
+    lines_read: int
+    sectors_written: int
+    sectors_updated: int  # by atomics, which count as written too
+    marks: int  # the address of a byte for each byte, with a bit for each kind of access; or 0
+    marked_from: int
+    marked_to: int
+    shadows: Lanes  # the addresses of the race check's tables, each 0 until it is needed
+
+
+class Warp(Struct):
+    places: Lanes  # each lane's pc, less its call depth << 32, so that the deepest is the lowest
+    thread_x: Lanes
+    thread_y: Lanes
+    thread_z: Lanes
+    last_stores: Lanes  # 1 + the pc of each lane's last store since the last barrier
+    # What lanes bring to a shuffle, vote or syncwarp, while they wait for their partners.
+    sync_variants: Lanes
+    sync_masks: Lanes
+    sync_values: Lanes
+    sync_sources: Lanes
+    sync_results: Lanes
+    # Each lane's Facts: what it knows to have happened, and what its last fences publish.
+    known: Lanes
+    fenced_for_block: Lanes
+    fenced_for_device: Lanes
+    block: Block
+    number: int
+    registers: int
+    thread_id: int  # of lane 0, among all the launch's threads
+    present: int  # the lanes that exist
+    live: int  # and have not exited
+    at_barrier: int
+    at_sync: int
+    resting: int  # lanes that have let the others have a turn
+    turns: int  # round loops, since the warp last gave way
+    turns_apart: int  # and since its lanes were last all together
+    exposed: int  # whether it has just read memory that other threads may write
+    sync_clock: int  # when all its lanes last met in a syncwarp
+    seen: Words  # 32 x 32: the clock up to which one lane is ordered after another
+    work: int
+    waits: int  # for global memory
+
+
+class Block(Struct):
+    number: int
+    x: int
+    y: int
+    z: int
+    warps: Warp
+    buffers: Buffer  # its own copies of the program's arrays, by slot
+    ready: int  # a bit for each warp that can run
+    yielded: int  # and for each that is letting the others run
+    votes: int  # for a counting barrier
+    turns: int
+    clock: int  # ticks at every barrier, syncwarp and fence
+    barrier_clock: int
+    at_grid_barrier: int
+    events_left: int  # in its share of the trace
+    traced: int
+
+
+class Fact(Struct):
+    """That `who`'s accesses before `clock` have happened, and all that two other facts say."""
+
+    who: int
+    clock: int
+    older: Fact
+    newer: Fact
+    element: Fact  # the first that was published on the same element, if this one was published
+    number: int  # among those
+    searched: int
+    next: Fact
+
+
+class Report(Struct):
+    """The first time that something went wrong in one way at one place, and how often it did."""
+
+    kind: int
+    pc: int
+    other_pc: int
+    count: int
+    block: int
+    thread: int
+    lanes: int  # of that thread's warp, that went wrong with it
+    value: int  # an index, an address or a mask
+    other: int  # an axis's length, or the other thread's id
+    distance: int  # between a race's threads: 0 in one warp, 1 in one block, and else 2
+    warp: Warp
+    same_site: Report
+    earlier: Report
+
+
+class Event(Struct):
+    """One step of one warp in a traced block."""
+
+    values: Lanes
+    addresses: Lanes
+    kind: int
+    pc: int
+    block: int
+    warp: int
+    mask: int
+    live: int
+    waiting: int
+    cost: int
+    depth: int  # of calls that are not inlined
+
+
+class Machine(Struct):
+    """One launch."""
+
+    status: int
+    work: int  # roughly in proportion to the time that simulating takes
+    pause_at: int
+
+    code: Op
+    code_size: int
+    operand_lists: Words
+    arguments: Words  # the parameters' words, then the constants
+    argument_count: int
+    uniforms: int  # the address just past their rows, which are in reverse order
+    frame_size: int
+    max_depth: int
+    sites: Site
+    buffers: Buffer
+    buffer_count: int
+    array_count: int
+    dimensions: Lanes  # blockDim x, y, z; gridDim x, y, z; bytes of dynamic shared memory
+    blocks: int
+    threads_per_block: int
+    warps_per_block: int
+    keep_going: int  # whether a bad access ends only its own thread
+
+    block_order: Words  # null for 0, 1, 2...
+    random: int  # 0 unless the schedule is shuffled
+    residents: Words  # blocks that are running, and after them finished ones to use again
+    resident_count: int
+    resident_goal: int
+    resident_limit: int
+    cursor: int
+    blocks_started: int
+    blocks_finished: int
+    at_grid_barrier: int
+    yields: int  # by blocks, in this round
+    idle_rounds: int
+    changed: int  # whether memory has changed in this round
+    watched: int  # whether memory that could change was read in this round
+    polls: int
+    outermost_loop: int  # the highest pc to have jumped back, since Python last reset it
+    looping_thread: int
+
+    thread_bits: int
+    id_shift: int
+    clock_shift: int
+    grid_clock: int
+    has_barriers: int
+    has_fences: int
+    remembers_all: int  # whether two earlier accesses to an element may not be enough
+    room: int  # for more facts and remembered accesses
+    room_for_facts: int
+    search: int
+    search_root: Fact
+    unsearched: Fact
+    found: Words
+
+    last_report: Report
+    printed: Words
+    printed_count: int
+    prints_dropped: int
+    muted: int
+    traced_blocks: Words  # in ascending order
+    traced_count: int
+    events_per_block: int
+    events: Event
+    event_count: int
+    trace_cut: int
+
+    atomic_counts: Words  # by a hash of the address
+    block_work: Words
+    block_work_count: int
+    longest_work: int
+    most_waits: int
+
+    allocations: Words
+    spare: int
+    spare_size: int
+    scratch: Lanes
+    keys: Lanes
+
+
+lay_out(Op, Site, Pattern, Buffer, Warp, Block, Fact, Report, Event, Machine)

@@ -1,0 +1,1 @@
+"""A class: who submitted what, and each student's mark."""

@@ -1,0 +1,1 @@
+"""What other systems take: gradebooks, pages, an autograder and nbgrader's notebooks."""

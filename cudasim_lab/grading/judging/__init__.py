@@ -1,0 +1,1 @@
+"""One exercise: its declaration, the trials of an answer, and the verdict."""
