@@ -23,14 +23,14 @@ if TYPE_CHECKING:
 
 # Each of these is imported from its module on first use, so that importing the package is quick.
 _LAZY = {
-    "backend": ".cuda.backends",
+    "backend": ".cuda.gpu.backends",
     "check": ".grading",
-    "use_backend": ".cuda.backends",
-    "patch_numba": ".cuda.patch",
+    "use_backend": ".cuda.gpu.backends",
+    "patch_numba": ".cuda.compat.patch",
     "record": ".runtime",
     "simulate": ".cuda.observe",
     "timeline": ".cuda.observe",
-    "use_device": ".runtime.device",
+    "use_device": ".runtime.device.contexts",
     "limits": ".runtime.limits",
 }
 _SUBMODULES = ["cpp", "cuda", "views"]

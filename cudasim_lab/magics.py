@@ -20,7 +20,7 @@ def register(shell: Any) -> None:
 
 
 def load(shell: Any) -> None:
-    from .cuda.patch import patch_numba
+    from .cuda.compat.patch import patch_numba
 
     register(shell)
     patch_numba()

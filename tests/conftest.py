@@ -1,5 +1,9 @@
 """Tests run on a simulated H100 with the default limits, unless they are marked `gpu`."""
 
+import os
+import subprocess
+import sys
+import textwrap
 from dataclasses import asdict
 
 import pytest
@@ -27,3 +31,22 @@ def backend(request, monkeypatch):
 def pytest_configure(config):
     # Test modules make kernels as they are imported.
     lab.use_backend("sim")
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Run `python ARGS` in an empty folder. `script` is saved there first, as script.py."""
+
+    def run(*args, script=None, cwd=tmp_path, timeout=300, **variables):
+        if script is not None:
+            (tmp_path / "script.py").write_text(textwrap.dedent(script), encoding="utf-8")
+        return subprocess.run(
+            [sys.executable, *map(str, args or ["script.py"])],
+            cwd=cwd,
+            env=os.environ | {"PYTHONUTF8": "1"} | {k: str(v) for k, v in variables.items()},
+            capture_output=True,
+            encoding="utf-8",
+            timeout=timeout,
+        )
+
+    return run

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..diagnostics import CompileError
-from . import source as _source
+from .compiler import source as _source
+from .compiler import toolchain as toolchain
+from .compiler.toolchain import ToolchainError
 from .kernel import Kernel
 from .module import Module, Run
-from .toolchain import ToolchainError
 
 __all__ = ["Kernel", "Module", "Run", "ToolchainError", "compile"]
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..diagnostics import KernelError
-from . import nvcc, source
+from .compiler import nvcc, source
+from .compiler.source import Unit
+from .compiler.toolchain import ToolchainError
+from .host.process import Console
 from .module import Module, report, run_on_gpu
-from .process import Console
-from .source import Unit
-from .toolchain import ToolchainError
 
 _SAMPLE = """
 #include <HEADER>

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from .. import ir
-from ..cuda import configuration
-from ..cuda.arguments import Staging
-from ..cuda.launch import ConfiguredKernel, Prepared
+from ..cuda.launching import configuration
+from ..cuda.launching.arguments import Staging
+from ..cuda.launching.launch import ConfiguredKernel, Prepared
 from ..diagnostics import LaunchError
 from ..frontends import ptx
 from ..runtime import Config, View, limits, type_of
-from ..runtime.device import current_device
-from .device_code import DeviceCode
+from ..runtime.device.contexts import current_device
+from .compiler.device_code import DeviceCode
 
 
 class Variables(dict[str, View]):

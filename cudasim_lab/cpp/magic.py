@@ -7,14 +7,14 @@ import sys
 from contextlib import nullcontext, suppress
 from typing import Any, NoReturn
 
-from ..cuda.backends import backend
+from ..cuda.gpu.backends import backend
 from ..diagnostics import CudaError, LaunchError
 from ..runtime import Launch, record
-from . import nvcc
-from .dialect import code_only
+from .compiler import nvcc
+from .compiler.dialect import code_only
+from .compiler.source import Unit
+from .host.process import Console
 from .module import Module, Run, report, run_on_gpu
-from .process import Console
-from .source import Unit
 
 _MOST_EXPLORED = 3
 _READS_INPUT = re.compile(r"\bscanf\s*\(|\bcin\s*>>")

@@ -13,14 +13,15 @@ import numpy as np
 from ..diagnostics import CompileError, CudaError, Finding, KernelError, LaunchError
 from ..engine.state.layout import POISON
 from ..hardware import GpuModel
-from ..runtime.device import current_device, devices
-from . import nvcc, process, toolchain
-from .api import Session
-from .device_code import DeviceCode, compile_device, optimized_ptx
-from .host_code import compile_host, link_host
+from ..runtime.device.contexts import current_device, devices
+from .compiler import nvcc, toolchain
+from .compiler.device_code import DeviceCode, compile_device, optimized_ptx
+from .compiler.host_code import compile_host, link_host
+from .compiler.source import Unit
+from .host import process
+from .host.api import Session
+from .host.process import Console
 from .kernel import Kernel, Variables
-from .process import Console
-from .source import Unit
 
 # What the C library says as it aborts.
 _HEAP_DAMAGE = re.compile(r"^(?:malloc|free|realloc)\(\): |^double free|^corrupted ", re.MULTILINE)

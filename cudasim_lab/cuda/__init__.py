@@ -3,8 +3,22 @@
 from typing import Any
 
 from ..frontends.python import api as _api
-from . import backends, cudadrv, devicearray, random, tracebacks, unsimulated
-from .arguments import In, InOut, Out
+from . import cudadrv, devicearray, random, tracebacks
+from .arrays.allocation import (
+    as_cuda_array,
+    device_array,
+    device_array_like,
+    is_cuda_array,
+    managed_array,
+    mapped,
+    mapped_array,
+    mapped_array_like,
+    pinned,
+    pinned_array,
+    pinned_array_like,
+    to_device,
+)
+from .compat import unsimulated
 from .devices import (
     CudaSupportError,
     close,
@@ -33,23 +47,11 @@ from .devices import (
     stream,
     synchronize,
 )
-from .kernel import jit
-from .memory import (
-    as_cuda_array,
-    device_array,
-    device_array_like,
-    is_cuda_array,
-    managed_array,
-    mapped,
-    mapped_array,
-    mapped_array_like,
-    pinned,
-    pinned_array,
-    pinned_array_like,
-    to_device,
-)
-from .reduction import Reduce, reduce
-from .ufuncs import guvectorize, vectorize
+from .gpu import backends
+from .launching.arguments import In, InOut, Out
+from .launching.kernel import jit
+from .launching.reduction import Reduce, reduce
+from .launching.ufuncs import guvectorize, vectorize
 
 __all__ = [
     "CudaSupportError",

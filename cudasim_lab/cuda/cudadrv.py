@@ -4,9 +4,10 @@ from types import SimpleNamespace
 from typing import Any
 
 from ..diagnostics import DriverError, LaunchError
-from ..runtime.device import devices
-from ..runtime.streams import Event, Stream
-from . import backends, devicearray
+from ..runtime.device.contexts import devices
+from ..runtime.device.streams import Event, Stream
+from . import devicearray
+from .gpu import backends
 
 _VERSION = (13, 0)  # of the CUDA that the simulator was checked against
 _DRIVER = SimpleNamespace(get_version=lambda: _VERSION, get_device_count=lambda: len(devices))

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from . import arrays, backends, managed
+from .arrays import device_arrays as arrays
+from .arrays import managed
+from .gpu import backends
 
 _SIMULATED = {
     "DeviceNDArray": arrays.DeviceNDArray,

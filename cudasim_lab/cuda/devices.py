@@ -6,11 +6,11 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from ..diagnostics import LaunchError
-from ..runtime import device as simulated
-from ..runtime.device import Context, Device, current_device
-from ..runtime.streams import Event, Stream, stream_of_this_thread
-from . import backends, clone
-from .backends import or_real
+from ..runtime.device import contexts as simulated
+from ..runtime.device.contexts import Context, Device, current_device
+from ..runtime.device.streams import Event, Stream, stream_of_this_thread
+from .gpu import backends, clone
+from .gpu.backends import or_real
 
 CudaSupportError = LaunchError
 

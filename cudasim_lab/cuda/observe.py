@@ -7,9 +7,10 @@ from typing import Any
 from .. import runtime
 from ..diagnostics import LaunchError
 from ..runtime import Launch
-from ..runtime.device import current_device
-from ..runtime.timeline import Timeline, capture
-from . import backends, tracebacks
+from ..runtime.device.contexts import current_device
+from ..runtime.device.timeline import Timeline, capture
+from . import tracebacks
+from .gpu import backends
 
 
 def simulate(configured: Any, *args: Any, schedule: int = 0) -> Launch:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..diagnostics import LaunchError
 from ..frontends.python import to_numba_type
-from ..frontends.python.random import (
+from ..frontends.python.library.random import (
     init_xoroshiro128p_state,
     rotl,
     uint64_to_unit_float32,
@@ -25,7 +25,7 @@ from ..frontends.python.random import (
     xoroshiro128p_uniform_float32,
     xoroshiro128p_uniform_float64,
 )
-from .memory import device_array
+from .arrays.allocation import device_array
 
 __all__ = [
     "create_xoroshiro128p_states",

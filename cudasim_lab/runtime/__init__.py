@@ -1,24 +1,24 @@
 """A simulated device: a launch goes in, and a Launch comes out."""
 
-from .arguments import type_of
-from .config import Config
-from .counters import Counters
-from .estimate import Estimate
-from .launch import Launch
-from .launcher import record, recording, report, run, simulate
+from .device.memory import Allocation, Record, View
+from .launch.arguments import type_of
+from .launch.configuration import Config
+from .launch.launcher import record, recording, report, run, simulate
 from .limits import limits
-from .memory import Allocation, Record, View
-from .trace import Event, Trace
+from .results.counters import Counters
+from .results.estimate import Estimate
+from .results.launch import Launch
+from .results.trace import Trace, TraceEvent
 
 __all__ = [
     "Allocation",
     "Config",
     "Counters",
     "Estimate",
-    "Event",
     "Launch",
     "Record",
     "Trace",
+    "TraceEvent",
     "View",
     "limits",
     "record",

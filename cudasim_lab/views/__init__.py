@@ -1,13 +1,13 @@
 """Widgets and plots. docs/widgets.md shows each of them."""
 
+from .access_patterns import strides
 from .activity import timeline
 from .costs import source
-from .coverage import indexing
-from .patterns import strides
+from .occupancy_calculator import occupancy
 from .plots import compare, roofline
-from .residency import occupancy
 from .scheduling import blocks, latency
 from .stepping import divergence, explorer, memory
+from .thread_indexing import indexing
 
 __all__ = [
     "blocks",

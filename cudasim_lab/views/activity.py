@@ -1,7 +1,7 @@
 """A timeline, with one track for each host thread and each stream."""
 
-from ..runtime.estimate import format_seconds
-from ..runtime.timeline import Activity, Timeline
+from ..runtime.device.timeline import Activity, Timeline
+from ..runtime.results.estimate import format_seconds
 from . import bundle
 from . import sketch as s
 from .arguments import BadType

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from ..diagnostics import CudaError
 from ..hardware import GpuModel, find_model
 from ..runtime import Launch
-from ..runtime.device import current_device
+from ..runtime.device.contexts import current_device
 
 BadType, BadValue = CudaError.also(TypeError), CudaError.also(ValueError)
 _HELP = "help: make one with `launch = lab.simulate(kernel[blocks, threads], ...)`"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..runtime import Counters, Launch
-from ..runtime.estimate import format_seconds
+from ..runtime.results.estimate import format_seconds
 from . import sketch as s
 from .arguments import BadValue, choose_model, require_launch
 from .summary import title

@@ -10,9 +10,9 @@ import numpy as np
 
 from ..diagnostics import Finding
 from ..ir.types import OFFSET_BITS
-from ..runtime import Event, Launch
-from ..runtime.counters import WARP_SIZE
-from ..runtime.regions import Region
+from ..runtime import Launch, TraceEvent
+from ..runtime.device.regions import Region
+from ..runtime.results.counters import WARP_SIZE
 from . import bundle
 from .arguments import BadValue
 from .listing import Listing
@@ -64,7 +64,7 @@ class Recording:
         array_of = self.region if by_request else None
         self.steps = list(split_into_steps(self.trace, self.listing, array_of))
 
-    def region(self, event: Event) -> Region | None:
+    def region(self, event: TraceEvent) -> Region | None:
         """As `Trace.region`, which is too slow to ask about every event."""
         if event.addresses is None:
             return self.trace.region(event)
@@ -77,7 +77,7 @@ class Recording:
         return self._regions[key]
 
     @cached_property
-    def accesses(self) -> dict[Region, list[Event]]:
+    def accesses(self) -> dict[Region, list[TraceEvent]]:
         """For each array that is touched, in the order of their declarations."""
         found = defaultdict(list)
         for step in self.steps:
@@ -100,7 +100,7 @@ class Recording:
         raise BadValue(f"`{self.launch.name}` has no array called {asked}; it has {names}")
 
     @staticmethod
-    def elements(region: Region, events: list[Event]) -> np.ndarray:
+    def elements(region: Region, events: list[TraceEvent]) -> np.ndarray:
         """For each access, the element that each lane touches, in C order, or -1."""
         addresses = np.array([event.addresses for event in events]).reshape(-1, WARP_SIZE)
         return np.where(lane_flags([e.active for e in events]), region.elements(addresses), -1)
@@ -161,8 +161,8 @@ class Recording:
         sites: dict[tuple[Any, ...], int] = {}  # what many events have in common
         site_rows: list[dict[str, Any]] = []
         event_rows, step_rows = [], []
-        with_values: dict[np.dtype, list[Event]] = defaultdict(list)
-        touching: dict[int, list[Event]] = defaultdict(list)
+        with_values: dict[np.dtype, list[TraceEvent]] = defaultdict(list)
+        touching: dict[int, list[TraceEvent]] = defaultdict(list)
         for s in steps:
             events = [e for e in s.events if values or e.kind not in ("watch", *ACCESSES)]
             masks = (s.active, s.live, s.waiting)
@@ -198,7 +198,7 @@ class Recording:
             "arrays": [self._array(r, touching[k], budget) for k, r in enumerate(regions)],
         }
 
-    def _site(self, event: Event, array: int) -> dict[str, Any]:
+    def _site(self, event: TraceEvent, array: int) -> dict[str, Any]:
         return {
             "kind": event.kind,
             "name": event.name,
@@ -209,7 +209,7 @@ class Recording:
             **self.listing.locate(event.span),
         }
 
-    def _array(self, region: Region, events: list[Event], budget: int) -> dict[str, Any]:
+    def _array(self, region: Region, events: list[TraceEvent], budget: int) -> dict[str, Any]:
         elements = self.elements(region, events)
         addresses = np.array([event.addresses for event in events]).reshape(-1, WARP_SIZE)
         offsets = np.where(lane_flags([event.active for event in events]), addresses, 0)

@@ -5,7 +5,7 @@ import numpy as np
 from ..hardware import place_blocks
 from ..hardware.models import require_count
 from ..runtime import Launch
-from ..runtime.wording import plural
+from ..runtime.explain.wording import plural
 from . import bundle
 from . import sketch as s
 from .arguments import BadValue, require_launch

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..hardware.models import require_count
-from ..runtime import Event, Launch
-from ..runtime.counters import SECTOR_BYTES
-from ..runtime.regions import Region
-from ..runtime.wording import plural
+from ..runtime import Launch, TraceEvent
+from ..runtime.device.regions import Region
+from ..runtime.explain.wording import plural
+from ..runtime.results.counters import SECTOR_BYTES
 from . import stills
 from .arguments import BadValue, require_choice, require_launch, require_trace
 from .costs import source
@@ -147,7 +147,7 @@ def divergence(launch: Launch, *, block: int | None = None, warp: int | None = N
     return _view(recording, opening, "\n".join(rows), draw, part="lanes")
 
 
-def _excess(region: Region | None, event: Event) -> float:
+def _excess(region: Region | None, event: TraceEvent) -> float:
     """How many times the least possible cost a request has."""
     wanted = event.active.bit_count() * event.size
     per_unit = {"global": SECTOR_BYTES, "shared": 4 * stills.BANKS}.get(

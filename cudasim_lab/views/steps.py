@@ -5,17 +5,17 @@ from dataclasses import dataclass, field
 from functools import reduce
 from operator import or_
 
-from ..runtime import Event, Trace
+from ..runtime import Trace, TraceEvent
 from .listing import Listing
 
 ACCESSES = ("load", "store", "atomic")
 WHOLE_BLOCK = -1  # the warp of a step in which a barrier opens
-ArrayOf = Callable[[Event], object]
+ArrayOf = Callable[[TraceEvent], object]
 
 
 @dataclass(slots=True)
 class Step:
-    """The masks are as an Event's. `events` leaves out those that only mark time."""
+    """The masks are as a TraceEvent's. `events` leaves out those that only mark time."""
 
     block: int
     warp: int
@@ -25,10 +25,10 @@ class Step:
     live: int
     waiting: int
     begins: bool  # False if it goes on with a line that has begun
-    events: list[Event] = field(default_factory=list)
+    events: list[TraceEvent] = field(default_factory=list)
 
     @property
-    def accesses(self) -> list[Event]:
+    def accesses(self) -> list[TraceEvent]:
         return [event for event in self.events if event.kind in ACCESSES]
 
     @property
@@ -42,7 +42,7 @@ class Step:
         return bool(self.live & ~self.active & ~self.waiting)
 
 
-def _goes_on(step: Step, event: Event, row: int, array_of: ArrayOf | None) -> bool:
+def _goes_on(step: Step, event: TraceEvent, row: int, array_of: ArrayOf | None) -> bool:
     if (step.block, step.warp, step.row) != (event.block, event.warp, row):
         return False
     if event.kind == "step" or event.active & ~step.active:

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from ..ir.types import OFFSET_BITS
-from ..runtime import Event, Launch
-from ..runtime.counters import SECTOR_BYTES, WARP_SIZE
-from ..runtime.regions import Region
-from ..runtime.wording import plural
+from ..runtime import Launch, TraceEvent
+from ..runtime.device.regions import Region
+from ..runtime.explain.wording import plural
+from ..runtime.results.counters import SECTOR_BYTES, WARP_SIZE
 from . import sketch as s
 from .listing import Listing
 from .recording import Recording
@@ -172,7 +172,9 @@ def arrays(sketch: Sketch, recording: Recording, step: Step, regions: Sequence[R
     )
 
 
-def _requests(recording: Recording, step: Step, region: Region) -> tuple[list[Event], Event | None]:
+def _requests(
+    recording: Recording, step: Step, region: Region
+) -> tuple[list[TraceEvent], TraceEvent | None]:
     """The block's accesses to an array until the step and, unless it goes wrong, the nearest."""
     wanted = set(map(id, recording.accesses.get(region, [])))
     found = [
@@ -190,7 +192,12 @@ def _requests(recording: Recording, step: Step, region: Region) -> tuple[list[Ev
 
 
 def _array(
-    sketch: Sketch, x: float, width: float, region: Region, past: list[Event], now: Event | None
+    sketch: Sketch,
+    x: float,
+    width: float,
+    region: Region,
+    past: list[TraceEvent],
+    now: TraceEvent | None,
 ) -> float:
     colours = {
         element: s.READ_PALE if event.kind == "load" else s.WRITE_PALE
@@ -231,7 +238,7 @@ def variables(sketch: Sketch, recording: Recording, step: Step) -> None:
         sketch.y += _ROW
 
 
-def traced_request(sketch: Sketch, recording: Recording, step: Step, event: Event) -> None:
+def traced_request(sketch: Sketch, recording: Recording, step: Step, event: TraceEvent) -> None:
     region = recording.region(event)
     if region is None or event.addresses is None or region.space not in ("global", "shared"):
         return

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..runtime import Counters, Launch
-from ..runtime.counters import WARP_SIZE
+from ..runtime.results.counters import WARP_SIZE
 from .listing import Listing
 
 _MAX_OUTPUT = 20_000  # characters

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import cudasim_lab as lab
-from cudasim_lab.cpp import toolchain
+from cudasim_lab.cpp.compiler import toolchain
 
 
 def test_installing_again_in_the_same_place_leaves_no_stale_headers(tmp_path, monkeypatch):

@@ -3,7 +3,7 @@
 import pytest
 
 import cudasim_lab as lab
-from cudasim_lab.cpp import dialect, toolchain
+from cudasim_lab.cpp.compiler import dialect, toolchain
 
 KERNEL = "__global__ void k(int *x) {\n"
 
@@ -174,7 +174,7 @@ def test_without_the_extra_it_says_how_to_install_it(monkeypatch):
 
 @pytest.mark.parametrize("target", ["aarch64-macos.13.0", "x86_64-windows-gnu"])
 def test_the_shim_compiles_for_other_systems(target, tmp_path):
-    shim, output = toolchain.HERE / "shim.cpp", tmp_path / "shim.o"
+    shim, output = toolchain.SHIM, tmp_path / "shim.o"
     done = toolchain.zig("c++", "-target", target, "-c", shim, "-o", output)
     assert done.returncode == 0, done.stderr
     assert output.stat().st_size

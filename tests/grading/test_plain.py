@@ -12,7 +12,7 @@ import pytest
 import cudasim_lab as lab
 from cudasim_lab import cuda, ir, runtime
 from cudasim_lab.grading.judging.answers import MODEL
-from cudasim_lab.ir import plain
+from cudasim_lab.ir import serialization as plain
 from cudasim_lab.ir.types import F32, I64
 from cudasim_lab.ir.verify import MalformedProgramError
 

@@ -1,9 +1,10 @@
 """The Python front end: a numba.cuda kernel's source in, a program out."""
 
-from . import api, random
-from .kernel import check_signatures, compile_kernel, parameter_names, result_dtype
-from .signatures import parse_signature, to_numba_type
-from .source import DeviceFunction, capture
+from . import api
+from .library import random
+from .lowering.kernel import check_signatures, compile_kernel, parameter_names, result_dtype
+from .syntax.source import DeviceFunction, capture
+from .types.signatures import parse_signature, to_numba_type
 
 __all__ = [
     "DeviceFunction",

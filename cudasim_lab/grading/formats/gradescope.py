@@ -15,7 +15,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from ...cpp import toolchain
+from ...cpp.compiler import toolchain
 from ...locations import PACKAGE
 from ..classroom import submissions
 from ..classroom.marking import Result, build_ahead, mark, prepared

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import IO, Any
 
-from ...ir import plain
+from ...ir import serialization as plain
 from ...runtime import Config, Counters
-from ...runtime.timeline import Activity
+from ...runtime.device.timeline import Activity
 from ..judging.answers import Call, Compiled, Conditions, OnDevice
 from ..judging.budgets import Launched
 from ..notebooks import Cell

@@ -21,7 +21,7 @@ import psutil
 
 from ... import cuda
 from ...cpp import ToolchainError
-from ...cuda.patch import patch_numba
+from ...cuda.compat.patch import patch_numba
 from ...engine import build
 from ..errors import Failure
 from ..judging.answers import Namespace, describe_error

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ...cpp import toolchain
+from ...cpp.compiler import toolchain
 
 _NETWORK = (
     "socket.connect",

@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 from typing import IO, Any
 
-from ...ir.plain import MalformedDataError
+from ...ir.serialization import MalformedDataError
 from ...runtime import Config
 from ..errors import Failure, GradingError
 from ..judging.answers import Call, Compiled, Conditions

@@ -14,7 +14,7 @@ from typing import IO, Any, Self
 
 import psutil
 
-from ...cpp import toolchain
+from ...cpp.compiler import toolchain
 from ...engine import build
 from ...locations import ORIGINALS, PACKAGE
 from ..errors import GradingError

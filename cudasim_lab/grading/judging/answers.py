@@ -18,8 +18,8 @@ from unittest import mock
 import numpy as np
 
 from ... import cpp, cuda, ir, runtime
-from ...cuda import backends
-from ...cuda.arrays import DeviceNDArrayBase
+from ...cuda.arrays.device_arrays import DeviceNDArrayBase
+from ...cuda.gpu import backends
 from ...diagnostics import (
     CompileError,
     CudaError,
@@ -30,9 +30,9 @@ from ...diagnostics import (
 )
 from ...hardware import find_model
 from ...runtime import Config, Launch, View, limits
-from ...runtime.arguments import copy_arguments, named_views
-from ...runtime.device import Device, devices
-from ...runtime.timeline import Activity, capture
+from ...runtime.device.contexts import Device, devices
+from ...runtime.device.timeline import Activity, capture
+from ...runtime.launch.arguments import copy_arguments, named_views
 from ..errors import Failure
 from .budgets import Launched
 

@@ -10,7 +10,7 @@ import numpy as np
 from ...diagnostics import Finding, Source
 from ...ir import Access
 from ...runtime import Config, Counters, Launch
-from ...runtime.counters import WARP_SIZE
+from ...runtime.results.counters import WARP_SIZE
 from ..errors import Failure, GradingError
 
 _RATIOS = ("warp_efficiency", "arithmetic_intensity")

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from ... import runtime
-from ...cuda.configuration import dimensions
+from ...cuda.launching.configuration import dimensions
 from ...diagnostics import CudaError
 from ...runtime import Config, Launch, View, type_of
-from ...runtime.arguments import copy_arguments
-from ...runtime.timeline import Activity
-from ...runtime.wording import plural
+from ...runtime.device.timeline import Activity
+from ...runtime.explain.wording import plural
+from ...runtime.launch.arguments import copy_arguments
 from ..errors import Failure, GradingError
 from . import budgets, comparing
 from .answers import (

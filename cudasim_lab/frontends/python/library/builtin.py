@@ -10,14 +10,14 @@ import numpy as np
 
 from .... import ir
 from ....ir.types import BOOL, F16, F32, F64, I8, I32, I64, U64
-from .. import arrays, operators, prelude, subscripts
-from ..analysis import OPERATORS
 from ..api import DIM3
-from ..constants import as_dtype, lift
-from ..emitter import Emitter
-from ..iteration import items_of
-from ..promotion import C64, C128, FLOATS, alike, unify
-from ..values import (
+from ..operations import arrays, operators, prelude, subscripts
+from ..operations.constants import as_dtype, lift
+from ..operations.emitter import Emitter
+from ..operations.iteration import items_of
+from ..syntax.analysis import OPERATORS
+from ..types.promotion import C64, C128, FLOATS, alike, unify
+from ..types.values import (
     NONE,
     Array,
     Complex,

@@ -2,8 +2,8 @@
 
 from ....ir.types import F16, F32
 from ..api import fp16
-from ..emitter import Emitter
-from ..values import Scalar, Value
+from ..operations.emitter import Emitter
+from ..types.values import Scalar, Value
 from .registry import implements, register
 
 _BINARY = ("add", "sub", "mul", "div", "max", "min", "eq", "ne", "ge", "gt", "le", "lt")

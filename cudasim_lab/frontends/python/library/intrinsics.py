@@ -2,9 +2,9 @@
 
 from ....ir.types import BOOL, F16, F32, F64, I16, I32, I64, U16, U32, U64
 from ..api import VECTORS
-from ..emitter import Emitter
-from ..promotion import FLOATS, SIGNED, UNSIGNED, alike
-from ..values import GridGroup, Scalar, Tuple, Value, Vector, literal_int
+from ..operations.emitter import Emitter
+from ..types.promotion import FLOATS, SIGNED, UNSIGNED, alike
+from ..types.values import GridGroup, Scalar, Tuple, Value, Vector, literal_int
 from .registry import implements, method, register
 
 WARP_SIZE = 32

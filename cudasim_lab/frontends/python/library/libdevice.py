@@ -8,10 +8,10 @@ import numpy as np
 
 from .... import ir
 from ....ir.types import F16, F32, F64, I16, I32, I64, U32, U64
-from .. import prelude
-from ..emitter import Emitter, as_scalar
 from ..libdevice_table import SIGNATURES, TWINS
-from ..values import Scalar, Tuple, Value
+from ..operations import prelude
+from ..operations.emitter import Emitter, as_scalar
+from ..types.values import Scalar, Tuple, Value
 from . import intrinsics, mathematics
 from .registry import register
 

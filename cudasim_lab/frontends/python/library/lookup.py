@@ -9,12 +9,12 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from .. import prelude
 from ..api import Stub
-from ..constants import as_dtype
-from ..emitter import Emitter
-from ..source import overloads_of
-from ..values import Value
+from ..operations import prelude
+from ..operations.constants import as_dtype
+from ..operations.emitter import Emitter
+from ..syntax.source import overloads_of
+from ..types.values import Value
 from . import builtin, complex_prelude
 from .registry import HANDLERS, Handler
 

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import Any
 
 from ....ir.types import F16, F32, F64, I32, I64, U64
-from .. import prelude
-from ..emitter import Emitter
-from ..promotion import COMPLEXES, FLOATS, Case, alike
-from ..values import Scalar, Tuple, Value
+from ..operations import prelude
+from ..operations.emitter import Emitter
+from ..types.promotion import COMPLEXES, FLOATS, Case, alike
+from ..types.values import Scalar, Tuple, Value
 from . import complex_prelude
 from .registry import implements, register
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from .... import ir
 from ....ir.types import F32, F64, I32, I64, U32, U64
-from .. import api, arrays
-from ..constants import as_dtype, contiguous, require_element_type
-from ..emitter import Emitter
-from ..values import (
+from .. import api
+from ..operations import arrays
+from ..operations.constants import as_dtype, contiguous, require_element_type
+from ..operations.emitter import Emitter
+from ..types.values import (
     NONE,
     Array,
     Element,

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from ....ir.types import BOOL, F64, I64, U64
-from .. import arrays, operators, prelude
-from ..constants import c_strides
-from ..emitter import Emitter
-from ..promotion import unify
-from ..values import Array, Complex, Number, Scalar, Static, Tuple, Value, Walk, text_of
+from ..operations import arrays, operators, prelude
+from ..operations.constants import c_strides
+from ..operations.emitter import Emitter
+from ..types.promotion import unify
+from ..types.values import Array, Complex, Number, Scalar, Static, Tuple, Value, Walk, text_of
 from .memory import element_type
 from .registry import HANDLERS, METHODS, Handler, implements, method, register
 

@@ -7,8 +7,8 @@ from functools import cache, partial
 from typing import Any, TypeVar
 
 from ..api import STUBS
-from ..emitter import Emitter
-from ..values import NONE, Value
+from ..operations.emitter import Emitter
+from ..types.values import NONE, Value
 
 Handler = Callable[..., Value | None]
 H = TypeVar("H", bound=Handler)

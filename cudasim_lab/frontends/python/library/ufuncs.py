@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ....ir.types import BOOL, F16, F64
-from .. import arrays, operators
-from ..emitter import Emitter
-from ..values import Array, Complex, Scalar, Value
+from ..operations import arrays, operators
+from ..operations.emitter import Emitter
+from ..types.values import Array, Complex, Scalar, Value
 from . import builtin, complex_prelude, mathematics
 from .registry import register
 

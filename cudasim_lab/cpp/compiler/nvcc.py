@@ -1,0 +1,49 @@
+"""With a GPU and NVIDIA's compiler, a program really runs there."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from ...cuda.gpu.backends import backend
+from ...diagnostics import CompileError
+from ...runtime import recording
+from . import toolchain
+from .source import Unit
+
+# Clang always allows what these two do.
+_FLAGS = ("-arch=native", "--expt-relaxed-constexpr", "--extended-lambda")
+_LIBRARIES = {
+    r"\bcu(?:Init|Ctx\w+|Module\w+|Mem\w+|Device\w+|DriverGetVersion)\b": "cuda",
+    **{
+        rf"[<\"]{name}(?:_v2)?\.h": name
+        for name in ("cublas", "cufft", "curand", "cusparse", "nvrtc")
+    },
+}
+
+
+def is_wanted() -> bool:
+    """Only the simulator can record launches."""
+    return not recording() and backend() == "gpu" and shutil.which("nvcc") is not None
+
+
+def build(unit: Unit, folder: Path) -> Path:
+    executable = folder / "program.exe"
+    libraries = [
+        f"-l{name}" for pattern, name in _LIBRARIES.items() if re.search(pattern, unit.text)
+    ]
+    command = ["nvcc", *_FLAGS, *unit.options, f"-I{unit.folder}", f"-I{toolchain.HELPERS}"]
+    done = subprocess.run(
+        [*command, str(unit.write(folder)), "-o", str(executable), *libraries],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+        check=False,
+    )
+    if done.returncode:
+        raise CompileError(f"nvcc refuses this program:\n{done.stdout.strip()}")
+    sys.stderr.write(done.stdout)
+    return executable

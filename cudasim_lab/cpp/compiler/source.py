@@ -1,0 +1,121 @@
+"""A program's text, made ready for clang with every line in its place."""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ...diagnostics import CompileError, Source
+from . import toolchain
+from .dialect import NOT_CODE, code_only, repaired, respelled
+
+_LEADING_INCLUDES = re.compile(
+    r'(?:\s*#\s*include\s*(?:<[^>\n]*>|"(?:cuda|device_|helper_)\w*\.h")[ \t]*\n)*'
+)
+_LOCAL_INCLUDE = re.compile(r'^\s*#\s*include\s*"([^"\n]+)"', re.MULTILINE)
+_OPTION = re.compile(r"-[DUI].+|-std=c\+\+(?:1[147]|20)")
+
+
+def read(path: Path) -> str:
+    """Bytes that are not UTF-8, as in an old comment, pass through to the compiler unchanged."""
+    return path.read_text("utf-8-sig", errors="surrogateescape")
+
+
+@dataclass
+class Unit:
+    """One file or cell to compile. `folder` is where its own headers are."""
+
+    text: str
+    name: str = "cell.cu"
+    folder: Path = field(default_factory=Path.cwd)
+    options: Sequence[str] = ()
+    is_program: bool = False  # even if its `main` is in a header
+
+    def __post_init__(self) -> None:
+        self.text = re.sub(r"\r\n?", "\n", self.text.removeprefix("\ufeff"))
+        self._sources = {self.name: _as_source(self.name, self.text)}
+        for option in self.options:
+            if not _OPTION.fullmatch(option):
+                raise CompileError.also(ValueError)(
+                    f"the compiler option `{option}` is not one that is taken here\n"
+                    "help: there are -DNAME=VALUE, -UNAME, -IFOLDER and -std=c++20"
+                )
+
+    @property
+    def has_main(self) -> bool:
+        return self.is_program or bool(re.search(r"\bmain\s*\(", code_only(self.text)))
+
+    def source(self, path: str) -> Source | None:
+        """The file that clang calls `path`, if it is the user's."""
+        if path not in self._sources:
+            if toolchain.is_ours(path) or not Path(path).is_file():
+                return None
+            self._sources[path] = _as_source(path, read(Path(path)))
+        return self._sources[path]
+
+    def repair(self, error: CompileError) -> bool:
+        """Respell whatever nvcc would have let pass. Returns whether anything has changed."""
+        own = [f for f in error.findings if f.labels and f.labels[0].span.source.path == self.name]
+        before, self.text = self.text, repaired(self.text, own)
+        return self.text != before
+
+    def write(self, workspace: Path) -> Path:
+        path = workspace / "source" / "program.cu"
+        path.parent.mkdir(exist_ok=True)
+        quoted = self.name.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+        _write(path, f'#line 1 "{quoted}"\n{respelled(self.text)}\n')
+        return path
+
+    def arguments(self, workspace: Path) -> list[str]:
+        """The program and its options, for clang."""
+        found, stand_ins = [str(self.write(workspace)), "-I", str(self.folder)], []
+        for number, (path, text) in enumerate(self._headers().items()):
+            if (plain := respelled(text)) != text:
+                _write(other := workspace / f"header{number}", plain)
+                stand_ins.append(
+                    {"type": "file", "name": str(path), "external-contents": str(other)}
+                )
+        if stand_ins:
+            overlay = {"version": 0, "use-external-names": False, "roots": stand_ins}
+            _write(listing := workspace / "overlay.json", json.dumps(overlay, ensure_ascii=False))
+            found += ["-ivfsoverlay", str(listing)]
+        return [*found, *(option for option in self.options if not option.startswith("-std"))]
+
+    def flags(self, architecture: str, *side: str) -> list[str]:
+        standard = "c++20" if "-std=c++20" in self.options else "c++17"
+        return toolchain.cuda_flags(architecture, standard, self._library_headers(), *side)
+
+    def _library_headers(self) -> list[str]:
+        """Those that are slow to read, and that come before anything which could affect them."""
+        uncommented = NOT_CODE.sub(lambda match: match[0] * (match[0][0] == '"'), self.text)
+        leading = _LEADING_INCLUDES.match(uncommented)
+        names = set(
+            re.findall(
+                r"<([a-z_]+|bits/stdc\+\+\.h|helper_functions\.h)>", leading[0] if leading else ""
+            )
+        )
+        library = toolchain.zig_folder() / "lib" / "libcxx" / "include"
+        quick = {"cstdio", "cstdlib", "cstring", "cmath", "ctime", "cassert", "cstdint", "cfloat"}
+        return sorted(name for name in names - quick if "." in name or (library / name).is_file())
+
+    def _headers(self) -> dict[Path, str]:
+        found: dict[Path, str] = {}
+        pending = [(self.folder, self.text)]
+        while pending:
+            folder, text = pending.pop()
+            for name in _LOCAL_INCLUDE.findall(text):
+                if (path := Path(os.path.abspath(folder / name))) not in found and path.is_file():
+                    found[path] = read(path)
+                    pending.append((path.parent, found[path]))
+        return found
+
+
+def _write(path: Path, text: str) -> None:
+    path.write_text(text, "utf-8", errors="surrogateescape", newline="\n")
+
+
+def _as_source(path: str, text: str) -> Source:
+    shown = text.encode(errors="surrogateescape").decode(errors="replace")
+    return Source(path, Path(path).name, 1, tuple(shown.split("\n")))

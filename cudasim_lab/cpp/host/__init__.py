@@ -1,0 +1,1 @@
+"""A running program: its process, and the calls that it makes to CUDA."""

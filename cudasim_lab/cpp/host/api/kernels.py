@@ -1,0 +1,315 @@
+"""Launching kernels, and asking about them."""
+
+import math
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from .... import hardware, ir, runtime
+from ....diagnostics import Finding, LaunchError
+from ....ir.types import OFFSET_BITS, U8
+from ....runtime import Config, View
+from ....runtime.device.contexts import Effect
+from ....runtime.launch.configuration import check_launch
+from ....runtime.results.launch import GUESSED_REGISTERS
+from ..addresses import SLOTS
+from ..channel import NO_ACCESS
+from ..codes import Error
+from . import kernel_faults
+from .allocations import Block
+from .modules import Function, own_module
+from .problems import Refusal, Site
+from .session import Context, Session, api
+from .streams import Stream, queue_for
+
+# While launches are being recorded, the first few of each kernel keep a trace and their inputs.
+TRACED_LAUNCHES = 4
+_TRACED_BYTES = 2**27
+_MAX_DYNAMIC_SHARED = 8
+
+
+def _function(s: Session, handle: int) -> Function:
+    """Either API takes a kernel of the program's own, or one from a module."""
+    if handle in s.kernel_names:
+        return own_module(s).function(s.kernel_names[handle])
+    try:
+        return s.look_up(handle, Function, "function")
+    except Refusal:
+        if not s.call_name.startswith("cuda"):
+            raise
+        raise Refusal(Error.InvalidDeviceFunction, "this is not a `__global__` function") from None
+
+
+def _most_threads(function: Function) -> int:
+    promised = function.code.tuning.get("maxntid") or function.code.tuning.get("reqntid")
+    most = function.module.context.device.model.max_threads_per_block
+    return min(math.prod(promised or [most]), most)
+
+
+def _most_shared(s: Session, function: Function) -> int:
+    if function.most_shared is not None:
+        return function.most_shared
+    return s.context.device.model.shared_per_block - function.program(s).bytes_in("shared")
+
+
+def read_arguments(s: Session, function: Function, table: int) -> list[bytes]:
+    """`table` holds the address of each."""
+    sizes = [parameter.nbytes for parameter in function.code.parameters]
+    if sizes and not table:
+        raise Refusal(Error.InvalidValue, "the kernel has parameters, and is given no arguments")
+    places = list(zip(s.channel.read_words(table, len(sizes)), sizes, strict=True))
+    start = min((place for place, _ in places), default=0)
+    extent = max((place + size for place, size in places), default=0) - start
+    if extent > 4096:
+        return [s.channel.read(place, size).tobytes() for place, size in places]
+    nearby = s.channel.read(start, extent).tobytes()  # as they nearly always are, on the stack
+    return [nearby[place - start :][:size] for place, size in places]
+
+
+def launch(
+    s: Session, function: Function, config: Config, stream: int, arguments: list[bytes]
+) -> None:
+    queue, context, site = queue_for(s, stream), s.context, s.site
+    if queue.context is not context:
+        there, here = queue.context.device.id, context.device.id
+        headline = f"this stream is GPU {there}'s, and the launch is on GPU {here}"
+        raise Refusal(
+            Error.InvalidResourceHandle, headline, "call `cudaSetDevice` first", kind="launch"
+        )
+    program = function.program(s)
+    allowed = program.bytes_in("shared") + _most_shared(s, function)
+    model = context.device.model
+    model = model if allowed == model.shared_per_block else replace(model, shared_per_block=allowed)
+    _check(s, function, program, config, model)
+
+    def work(stream_now: Stream) -> None:
+        if not context.fault:  # or the GPU has stopped already, unknown to the host
+            _run(s, context, function, program, config, model, arguments, stream_now, site)
+
+    queue.add(work)
+
+
+def _check(
+    s: Session, function: Function, program: ir.Program, config: Config, model: hardware.GpuModel
+) -> None:
+    try:
+        check_launch(program, config, model)
+    except LaunchError as error:
+        why = error.findings[0]
+        advice = why.help.replace("//", "/").replace("(16, 16)", "dim3(16, 16)")
+        if "shared" in why.headline and config.shared_bytes <= model.shared_per_block_optin:
+            advice += ", or ask for more with `cudaFuncSetAttribute`"
+        headline = f"`{program.name}` never runs: {why.headline}"
+        raise Refusal(Error.InvalidValue, headline, advice, kind="launch") from None
+    if config.threads_per_block > (most := _most_threads(function)):
+        headline = f"`{program.name}` never runs: its `__launch_bounds__` allow {most} threads"
+        raise Refusal(Error.InvalidValue, headline, kind="launch")
+    if s.call_name == "cudaLaunchCooperativeKernel":
+        room = model.sms * _resident(s, function, config.threads_per_block, config.shared_bytes)
+        if config.blocks > room:
+            headline = (
+                f"a cooperative launch needs all its blocks at once, and {room:,} of these fit"
+            )
+            advice = "launch fewer blocks, and cover the data with a grid-stride loop"
+            raise Refusal(Error.CooperativeLaunchTooLarge, headline, advice, kind="launch")
+    elif _traits(program)[1]:
+        s.problems.explain(
+            s.site,
+            "launch",
+            "error",
+            f"`{program.name}` synchronizes the grid, so on a GPU this launch of it fails",
+            "launch it with `cudaLaunchCooperativeKernel`",
+        )
+        raise Refusal(Error.LaunchFailure)
+
+
+@lru_cache(maxsize=64)
+def _traits(program: ir.Program) -> tuple[bool, bool]:
+    """Whether it may load a pointer from memory, and whether it has a grid barrier."""
+    loads = [i for i in program.instructions() if i.op in ("load", "atomic")]
+    wide = (
+        i.dtype.itemsize * max(getattr(i.detail, "components", 1), 1) >= 8
+        for i in loads
+        if i.dtype.kind != "f"
+    )
+    return any(wide), any(i.op == "grid_barrier" for i in program.instructions())
+
+
+def _can_reach(context: Context, block: Block) -> bool:
+    return block.device in (None, context.device.id, *context.peers) and not block.freed
+
+
+def _reachable(
+    s: Session, context: Context, function: Function, program: ir.Program, arguments: list[bytes]
+) -> dict[int, Block]:
+    """The others need be neither mirrored nor watched."""
+    if _traits(program)[0]:
+        blocks = list(s.memory.live.values())
+    else:
+        words = (
+            int.from_bytes(data[k : k + 8], "little")
+            for data in arguments
+            for k in range(0, len(data), 8)
+        )
+        blocks = [found[0] for found in map(s.memory.find, words) if found]
+        blocks += [
+            block for name, block in function.module.variables.items() if name in function.used
+        ]
+        blocks += [block for _, block in context.textures.values() if function.uses_textures]
+    return {block.slot: block for block in blocks if _can_reach(context, block)}
+
+
+def _argument(
+    s: Session, blocks: dict[int, Block], program: ir.Program, position: int, data: bytes
+) -> Any:
+    kind = program.parameters[position].type
+    if isinstance(kind, np.dtype):
+        return np.frombuffer(data, kind, 1)[0]
+    if not isinstance(kind, ir.PointerType):
+        return data
+    address = int.from_bytes(data, "little")
+    block, offset = s.memory.find(address) or (None, 0)
+    if block is None:
+        # On some systems the host's addresses are as low as those of the kernel's own arrays.
+        is_ambiguous = 1 <= address >> OFFSET_BITS <= len(program.arrays)
+        return SLOTS.start - 8 * (position + 1) << OFFSET_BITS if is_ambiguous else address
+    if block.slot not in blocks or not 0 <= offset <= block.size:
+        return address
+    dtype = U8 if kind.dtype is None else kind.dtype
+    length = (block.size - offset) // dtype.itemsize
+    return View(block.allocation, dtype, (length,), (dtype.itemsize,), offset)
+
+
+def _run(
+    s: Session,
+    context: Context,
+    function: Function,
+    program: ir.Program,
+    config: Config,
+    model: hardware.GpuModel,
+    arguments: list[bytes],
+    stream: Stream,
+    site: Site,
+) -> None:
+    blocks = _reachable(s, context, function, program, arguments)
+    values = [_argument(s, blocks, program, k, data) for k, data in enumerate(arguments)]
+    mirrored = {block: s.memory.fetch(block) for block in blocks.values() if block.host_address}
+    s.launch_counts[function.name] += 1
+    is_early = s.launch_counts[function.name] <= TRACED_LAUNCHES
+    trace = (
+        runtime.recording() and is_early and sum(b.size for b in blocks.values()) <= _TRACED_BYTES
+    )
+    memory = {slot: block.allocation for slot, block in blocks.items()}
+    done = runtime.run(
+        program, config, values, model, memory=memory, trace=trace, in_stream=stream.may_race
+    )
+
+    number, s.queued_at = stream.enqueue("kernel", name=program.name, launch=done), s.host_seconds
+    for block, before in mirrored.items():
+        if (changed := s.memory.send_changes(block, before)) is not None:
+            s.memory.guard(block, changed, NO_ACCESS, stream, site, f"`{program.name}`")
+    if done.output:
+        context.unprinted.append(printed := (site, done.output))
+
+        def show() -> None:
+            context.unprinted.remove(printed)
+            s.channel.print(printed[1])
+
+        stream.context.defer(Effect(stream.number, number, show))
+
+    done.findings[:] = [kernel_faults.reword(s, f, program, values, site) for f in done.findings]
+    if race := stream.find_race(done, cpp=True):
+        done.findings.append(replace(race, labels=(*race.labels, *site.label())))
+    for finding in done.findings:
+        _note(s, context, finding, stream, number)
+
+
+def _note(s: Session, context: Context, finding: Finding, stream: Stream, number: int) -> None:
+    if finding.severity != "error" or context.fault:
+        s.problems.add(finding)
+        return
+    context.fault = s.problems.add(finding, kernel_faults.code_for(finding))
+    stream.context.defer(
+        Effect(stream.number, number, lambda: setattr(context, "has_failed", True))
+    )
+
+
+def config_of(*numbers: int) -> Config:
+    gx, gy, gz, bx, by, bz = (number % 2**32 for number in numbers[:6])
+    return Config((gx, gy, gz), (bx, by, bz), numbers[6] % 2**32)
+
+
+@api("cudaLaunchCooperativeKernel")
+def cudaLaunchKernel(
+    s: Session,
+    stub: int,
+    gx: int,
+    gy: int,
+    gz: int,
+    bx: int,
+    by: int,
+    bz: int,
+    shared: int,
+    stream: int,
+    table: int,
+) -> None:
+    function = _function(s, stub)
+    config = config_of(gx, gy, gz, bx, by, bz, shared)
+    launch(s, function, config, stream, read_arguments(s, function, table))
+
+
+def _attributes(s: Session, function: Function) -> dict[int, int]:
+    """By the driver API's numbers."""
+    program, (major, minor) = function.program(s), s.context.device.model.compute_capability
+    blocks = function.module.variables.values()
+    constant = sum(block.size for block in blocks if block.allocation.space == "constant")
+    sizes = program.bytes_in("shared"), constant, program.bytes_in("local")
+    version = 10 * major + minor
+    listed = _most_threads(function), *sizes, GUESSED_REGISTERS, version, version
+    return {**dict(enumerate(listed)), _MAX_DYNAMIC_SHARED: _most_shared(s, function)}
+
+
+@api()
+def cudaFuncGetAttributes(s: Session, attributes: int, stub: int) -> None:
+    known = _attributes(s, _function(s, stub))
+    s.give(attributes, "3q5i", *(known[number] for number in (1, 2, 3, 0, 4, 5, 6, 8)))
+
+
+@api()
+def cuFuncGetAttribute(s: Session, value: int, attribute: int, handle: int) -> None:
+    s.give(value, "i", _attributes(s, _function(s, handle)).get(attribute, 0))
+
+
+@api("cuFuncSetAttribute")
+def cudaFuncSetAttribute(s: Session, handle: int, attribute: int, value: int) -> None:
+    function = _function(s, handle)
+    if attribute == _MAX_DYNAMIC_SHARED:
+        most = s.context.device.model.shared_per_block_optin - function.program(s).bytes_in(
+            "shared"
+        )
+        if not 0 <= value <= most:
+            headline = (
+                f"this kernel can have {most:,} bytes of dynamic shared memory, not {value:,}"
+            )
+            raise Refusal(Error.InvalidValue, headline)
+        function.most_shared = value
+
+
+def _resident(s: Session, function: Function, threads: int, shared: int) -> int:
+    if threads > _most_threads(function) or not 0 <= shared <= _most_shared(s, function):
+        return 0
+    shared += function.program(s).bytes_in("shared")
+    return hardware.occupancy(
+        s.context.device.model, threads, GUESSED_REGISTERS, shared
+    ).blocks_per_sm
+
+
+@api("cuOccupancyMaxActiveBlocksPerMultiprocessor")
+def cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+    s: Session, blocks: int, handle: int, threads: int, shared: int
+) -> None:
+    if threads < 1:
+        raise Refusal(Error.InvalidValue, "a block needs at least one thread")
+    s.give(blocks, "i", _resident(s, _function(s, handle), threads, shared))

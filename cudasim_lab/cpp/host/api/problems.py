@@ -1,0 +1,136 @@
+"""What has gone wrong in a program, and whether the program itself has noticed."""
+
+from dataclasses import dataclass, replace
+
+from ....diagnostics import Finding, Label, Span
+from ....diagnostics.findings import Severity
+from ..codes import Error
+
+_KEPT = 200
+
+
+@dataclass(frozen=True)
+class Site:
+    """A call or an access in the user's host code."""
+
+    span: Span | None = None
+    checks_result: bool = True
+    does: str = "uses"  # or "reads" or "writes", where it is not a call
+    polls: bool = False  # through a volatile pointer
+
+    def label(self, text: str = "") -> tuple[Label, ...]:
+        return (Label(self.span, text),) if self.span else ()
+
+    @property
+    def where(self) -> str:
+        return f"host code, line {self.span.line}" if self.span else "host code"
+
+    @property
+    def text(self) -> str:
+        return self.span.text if self.span else ""
+
+    @property
+    def arguments(self) -> list[str]:
+        """A call's, as they are written. None, if it comes from a macro or runs over its line."""
+        text, found, depth = self.text, [""], 0
+        for character in text.partition("(")[2][:-1] if text.startswith("cu") else "":
+            depth += (character in "([{") - (character in ")]}")
+            if character == "," and not depth:
+                found.append("")
+            else:
+                found[-1] += character
+        return [argument.strip() for argument in found if argument]
+
+
+class Refusal(Exception):
+    """Makes the API call return `code`. With no headline, there is nothing to explain."""
+
+    def __init__(
+        self,
+        code: Error,
+        headline: str = "",
+        help: str = "",
+        *labels: Label,
+        kind: str = "failed-call",
+        unseen_by_gpu: bool = False,
+    ) -> None:
+        self.code, self.headline, self.help, self.labels = code, headline, help, labels
+        self.kind, self.unseen_by_gpu = kind, unseen_by_gpu
+
+
+@dataclass
+class Problem:
+    finding: Finding
+    code: Error | None = None  # that the program was given, or would be if it asked
+    noticed: bool = False
+
+
+class Problems:
+    """One for each kind and place."""
+
+    def __init__(self) -> None:
+        self._found: dict[object, Problem] = {}
+
+    def add(self, finding: Finding, code: Error | None = None, noticed: bool = False) -> Problem:
+        key = finding.kind, tuple(label.span for label in finding.labels) or finding.headline
+        problem = Problem(finding, code, noticed)
+        if len(self._found) < _KEPT or finding.severity == "error":
+            problem = self._found.setdefault(key, problem)
+        return problem
+
+    def explain(
+        self, site: Site, kind: str, severity: Severity, headline: str, help: str, *labels: Label
+    ) -> None:
+        self.add(Finding(kind, severity, headline, site.where, labels or site.label(), help=help))
+
+    def refused(self, site: Site, name: str, refusal: Refusal) -> Problem:
+        is_driver = not name.startswith("cuda")
+        code = refusal.code
+        spelled = f"CUDA_ERROR_{code.driver_name}" if is_driver else f"cudaError{code.name}"
+        outcome = f"the call does nothing, and gives `{spelled}`"
+        if refusal.unseen_by_gpu:
+            outcome = "CUDA cannot know this, and would go on into whatever lies next in memory"
+        finding = Finding(
+            refusal.kind,
+            "error" if refusal.unseen_by_gpu else "warning",
+            refusal.headline,
+            site.where,
+            (*site.label(), *refusal.labels),
+            (outcome,),
+            refusal.help,
+        )
+        if refusal.unseen_by_gpu:
+            return self.add(finding)
+        return self.add(finding, code, site.checks_result)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._found
+
+    @property
+    def is_fatal(self) -> bool:
+        """Whether the program had an error that it did not deal with."""
+        return any(p.finding.severity == "error" and not p.noticed for p in self._found.values())
+
+    def findings(self, status: int) -> list[Finding]:
+        """A failed call that the program checked is its own business, unless it then gave up."""
+        found = []
+        for problem in self._found.values():
+            finding = problem.finding
+            if problem.code and not problem.noticed:
+                finding = replace(finding, notes=(*finding.notes, _unchecked(finding)))
+            elif problem.code and finding.severity == "warning" and status == 0:
+                finding = replace(finding, severity="note")
+            found.append(finding)
+        return found
+
+
+def _unchecked(finding: Finding) -> str:
+    if finding.severity == "error":
+        return (
+            "the program never checks for this. After a fault every CUDA call fails, so no result "
+            "is copied back: look at what `cudaDeviceSynchronize()` returns"
+        )
+    if finding.kind == "launch":
+        return "the program never checks for this: call `cudaGetLastError()` after each launch"
+    return "the program never checks for this: compare what each call returns with `cudaSuccess`"

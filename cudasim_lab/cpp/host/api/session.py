@@ -1,0 +1,251 @@
+"""One run of one program: its contexts and handles, and how each of its calls is answered."""
+
+import inspect
+import itertools
+import struct
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from ....frontends import ptx
+from ....hardware import GpuModel
+from ....runtime.device.contexts import Device
+from ..channel import Call, Channel, ProgramEnded
+from ..codes import Error
+from .allocations import Block, Memory
+from .host_faults import explain_fault, explain_lost_output
+from .problems import Problem, Problems, Refusal, Site
+
+_T = TypeVar("_T")
+_Function = TypeVar("_Function", bound=Callable[..., int | None])
+# Less than this between two calls is taken for noise, and not for work by the host.
+_HOST_WORK_SECONDS = 0.002
+# By cudaLimit, on an H100: the stack, printf's buffer, the heap, an L2 fetch, the L2 set aside.
+_LIMITS = {0: 1024, 1: 8_650_752, 2: 8 * 2**20, 5: 64, 6: 9_830_400}
+
+
+@dataclass(frozen=True)
+class ApiFunction:
+    answer: Callable[..., int | None]
+    count: int
+    in_context: bool
+
+
+FUNCTIONS: dict[str, ApiFunction] = {}
+
+
+def api(*other_names: str, in_context: bool = True) -> Callable[[_Function], _Function]:
+    """One that works `in_context` fails for as long as the context has a kernel's fault."""
+
+    def register(function: _Function) -> _Function:
+        entry = ApiFunction(function, len(inspect.signature(function).parameters) - 1, in_context)
+        FUNCTIONS.update(dict.fromkeys((function.__name__, *other_names), entry))
+        return function
+
+    return register
+
+
+@dataclass(eq=False)
+class Context:
+    """What a program has on one GPU. The runtime API uses each GPU's primary context."""
+
+    device: Device
+    is_primary: bool = True
+    destroyed: bool = False
+    fault: Problem | None = None  # a kernel's, from the moment that it happens
+    has_failed: bool = False  # from when the host has waited for that kernel
+    peers: set[int] = field(default_factory=set)
+    limits: dict[int, int] = field(default_factory=_LIMITS.copy)
+    flags: int = 0
+    cache_preference: int = 0
+    program: Any = None  # the program's own module, once it is loaded here
+    heap: Block | None = None
+    textures: dict[int, tuple[ptx.Texture, Block]] = field(default_factory=dict)
+    descriptions: dict[int, tuple[bytes, bytes]] = field(default_factory=dict)  # of each texture
+    unprinted: list[tuple[Site, str]] = field(default_factory=list)
+
+
+@dataclass
+class Thread:
+    contexts: list[Context] = field(default_factory=list)
+    last_error: Error | None = None
+    unchecked: list[Problem] = field(default_factory=list)
+
+
+class Session:
+    def __init__(
+        self, channel: Channel, models: list[GpuModel], symbols: ptx.Symbols, sites: list[Site]
+    ) -> None:
+        self.channel, self.models, self.symbols = channel, models, symbols
+        self.memory = Memory(channel)
+        self.problems = Problems()
+        self.site, self.call_name = Site(), ""
+        self.thread = Thread()
+        self.host_seconds = self.queued_at = 0.0
+        self.stack_address = 0
+        self.is_initialized = False
+        self.contexts: list[Context] = []
+        # What the program registers as it starts. Keys are the host's addresses for them.
+        self.module: ptx.Module | None = None
+        self.kernel_names: dict[int, str] = {}
+        self.variable_names: dict[int, str] = {}
+        self.managed: dict[str, Block] = {}
+        self.launch_counts: Counter[str] = Counter()
+        self._sites = sites
+        self._lost: set[int] = set()
+        self._asked: list[object] = []
+        self._threads: defaultdict[int, Thread] = defaultdict(Thread)
+        self._handles: dict[int, tuple[object, Context | None]] = {}
+        self._numbers = itertools.count(0x1000, 0x10)
+
+    def serve(self) -> None:
+        """Answer calls until the program ends."""
+        try:
+            while True:
+                self.channel.reply(self._answer(self.channel.receive()))
+        except ProgramEnded as end:
+            if end.last_words:
+                explain_fault(self, *end.last_words.arguments[:2])
+        for context in self.contexts:
+            explain_lost_output(self, context.unprinted)
+
+    def _answer(self, call: Call) -> int:
+        self.site = self._sites[call.site if call.site < len(self._sites) else 0]
+        self.thread, self.call_name = self._threads[call.thread], call.name
+        if call.seconds_away > _HOST_WORK_SECONDS:
+            self.host_seconds += call.seconds_away
+        if call.name == "cudasimFault":
+            return explain_fault(self, *call.arguments[:2])
+        function, is_driver = FUNCTIONS[call.name], not call.name.startswith("cuda")
+        try:
+            if is_driver:
+                self._require_driver(call.name, function)
+            context = self.context if function.in_context else None
+            self.require_no_fault(context)
+            result = function.answer(self, *call.arguments[: function.count]) or 0
+            self.require_no_fault(context)
+        except Refusal as refusal:
+            result = refusal.code
+            if refusal.headline:
+                self.thread.unchecked.append(self.problems.refused(self.site, call.name, refusal))
+            del self.thread.unchecked[:-100]
+            if not is_driver:
+                self.thread.last_error = refusal.code
+        self.memory.release_guards()
+        return result
+
+    def _require_driver(self, name: str, function: ApiFunction) -> None:
+        if not self.is_initialized and name != "cuInit":
+            raise Refusal(
+                Error.InitializationError, "the driver is not started", "call `cuInit(0)` first"
+            )
+        if function.in_context and not self.thread.contexts:
+            advice = "call `cuCtxCreate`, or `cuDevicePrimaryCtxRetain` and `cuCtxSetCurrent`"
+            raise Refusal(Error.DeviceUninitialized, "this thread has no current context", advice)
+
+    def require_no_fault(self, context: Context | None) -> None:
+        if context and context.has_failed and context.fault and context.fault.code:
+            context.fault.noticed |= self.site.checks_result
+            self.thread.unchecked.append(context.fault)
+            raise Refusal(context.fault.code)
+
+    def is_first_asking(self, question: object) -> bool:
+        """False too if the host has done work of its own since it last queued any."""
+        is_first = question not in self._asked and self.host_seconds == self.queued_at
+        self._asked = [*self._asked[-100:], question]
+        return is_first
+
+    # Contexts
+
+    @property
+    def context(self) -> Context:
+        stack = self.thread.contexts
+        if not stack or (stack[-1].destroyed and stack[-1].is_primary):
+            stack[-1:] = [self.primary(self.device_number)]
+        if stack[-1].destroyed:
+            raise Refusal(Error.ContextIsDestroyed, "this thread's context has been destroyed")
+        return stack[-1]
+
+    @property
+    def device_number(self) -> int:
+        return self.thread.contexts[-1].device.id if self.thread.contexts else 0
+
+    def model(self, device: int) -> GpuModel:
+        if not 0 <= device < len(self.models):
+            raise Refusal(
+                Error.InvalidDevice,
+                f"there is no GPU {device}: the last is number {len(self.models) - 1}",
+                f'`lab.use_device("{self.models[0].key}", count=2)` simulates two',
+            )
+        return self.models[device]
+
+    def primary(self, device: int) -> Context:
+        alike = (c for c in self.contexts if c.is_primary and c.device.id == device)
+        return next(alike, None) or self.new_context(device, is_primary=True)
+
+    def new_context(self, device: int, is_primary: bool) -> Context:
+        if device in self._lost:
+            advice = "a reset does not cure a kernel's fault: the program must start again"
+            raise Refusal(Error.DevicesUnavailable, f"GPU {device} is lost to this process", advice)
+        self.is_initialized = True
+        self.contexts.append(context := Context(Device(device, self.model(device)), is_primary))
+        return context
+
+    def destroy(self, context: Context) -> None:
+        context.device.context.finish()
+        self.memory.release_guards()
+        for block in [block for block in self.memory.live.values() if block.context is context]:
+            self.memory.free(block, self.site)
+        self._handles = {n: pair for n, pair in self._handles.items() if pair[1] is not context}
+        context.destroyed = True
+        if context.fault:
+            self._lost.add(context.device.id)
+        self.contexts.remove(context)
+
+    # Handles
+
+    def handle_for(self, thing: object, owner: Context | None) -> int:
+        number = next(self._numbers)
+        self._handles[number] = (thing, owner)
+        return number
+
+    def known_handle(self, thing: object) -> int:
+        known = (number for number, (other, _) in self._handles.items() if other is thing)
+        return next(known, None) or self.handle_for(thing, None)
+
+    def look_up(self, handle: int, kind: type[_T], what: str) -> _T:
+        thing, _ = self._handles.get(handle, (None, None))
+        if not isinstance(thing, kind):
+            headline = f"this {what} was never created, or has been destroyed"
+            raise Refusal(Error.InvalidResourceHandle, headline)
+        return thing
+
+    def all_of(self, kind: type[_T]) -> list[_T]:
+        return [thing for thing, _ in self._handles.values() if isinstance(thing, kind)]
+
+    def forget(self, handle: int) -> None:
+        del self._handles[handle]
+
+    # The program's variables
+
+    def give(self, pointer: int, layout: str, *values: object) -> None:
+        """Write a result where the program asked for it. `layout` is in the letters of `struct`."""
+        if not pointer:
+            advice = "pass the variable's address, as in `cudaMalloc(&pointer, bytes)`"
+            raise Refusal(Error.InvalidValue, "the place for the result is a null pointer", advice)
+        data, found = struct.pack(f"<{layout}", *values), self.memory.find(pointer)
+        with self.memory.unguarded(found[0] if found else None):
+            self.channel.write(pointer, data)
+
+    def give_wanted(self, words: dict[int, int]) -> None:
+        """By where each goes. The program passes a null pointer for one that it does not want."""
+        for pointer, word in words.items():
+            if pointer:
+                self.give(pointer, "q", word)
+
+    def take(self, pointer: int, layout: str) -> tuple[Any, ...]:
+        if not pointer:
+            raise Refusal(Error.InvalidValue, "a description that the call needs is a null pointer")
+        form = struct.Struct(f"<{layout}")
+        return form.unpack(self.channel.read(pointer, form.size).tobytes())

@@ -1,0 +1,1 @@
+"""The real numba.cuda, and the choice between it and the simulator."""

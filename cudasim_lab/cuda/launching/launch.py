@@ -1,0 +1,241 @@
+"""A kernel with its grid and block chosen, and what happens when it is called."""
+
+from collections.abc import Callable
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numba
+
+from ... import ir, runtime
+from ...diagnostics import CudaError, LaunchError, LimitError, NotSimulatedError
+from ...runtime.device.contexts import current_device
+from ...runtime.device.streams import Stream
+from ...runtime.launch.configuration import Config, check_launch
+from .. import tracebacks
+from ..arrays.device_arrays import DeviceNDArrayBase
+from ..arrays.managed import MappedNDArray
+from ..gpu import backends
+from . import configuration
+from .arguments import ArgHint, Staging, map_tuple
+from .overloads import Types
+
+if TYPE_CHECKING:
+    from .kernel import Kernel
+
+Prepared = tuple[ir.Program, Config, tuple[Any, ...]]
+
+
+class ConfiguredKernel:
+    """`kernel[grid, block]`. Calling it launches the kernel."""
+
+    def __init__(
+        self, kernel: "Kernel", griddim: Any, blockdim: Any, stream: Any = 0, sharedmem: Any = 0
+    ) -> None:
+        self.kernel = kernel
+        self.griddim = configuration.dimensions(griddim, "griddim")
+        self.blockdim = configuration.dimensions(blockdim, "blockdim")
+        self.stream = stream
+        plain = type(sharedmem) is int and sharedmem >= 0
+        self.sharedmem = sharedmem if plain else configuration.shared_bytes(sharedmem)
+
+    def __repr__(self) -> str:
+        return (
+            f"<{self.kernel.__name__}[{self.griddim}, {self.blockdim}], "
+            "which runs when it is called with its arguments>"
+        )
+
+    def __call__(self, *args: Any, **kwargs: Any) -> None:
+        __tracebackhide__ = True
+        if kwargs:
+            raise LaunchError.also(TypeError)(
+                f"a kernel takes its arguments by position, and `{next(iter(kwargs))}` is passed "
+                "by name\nhelp: leave out the name and its `=`"
+            )
+        if real := backends.real():
+            return self._run_on_gpu(real, args)
+        try:
+            self._run_on_simulator(args)
+        except KeyboardInterrupt:
+            raise tracebacks.interrupted(self.kernel.__name__) from None
+
+    def prepare(self, *args: Any) -> Prepared:
+        """What the runtime needs to run this launch, with copies of any host arrays."""
+        return self._prepared(self._stage(Stream.of(0), args))
+
+    def _stage(self, stream: Stream, args: tuple[Any, ...]) -> Staging:
+        return Staging(stream, args, self.kernel.parameter_names(len(args)))
+
+    def _prepared(self, staging: Staging) -> Prepared:
+        kernel = self.kernel
+        program = kernel.program_for(_types(kernel, staging.arguments))
+        if from_globals := kernel.device_arrays.get(program):
+            names = tuple(each.name for each in program.parameters[len(staging.arguments) :])
+            staging.arguments += Staging(staging.stream, from_globals, names).arguments
+            staging.arrays += len(names)
+        config = Config(self.griddim, self.blockdim, self.sharedmem)
+        if (most := kernel.max_threads) and config.threads_per_block > most:
+            raise LaunchError(
+                f"a block of {config.threads_per_block} threads is more than the {most} that "
+                f"`launch_bounds` promises for `{kernel.__name__}`"
+            )
+        return program, config, staging.arguments
+
+    def _run_on_simulator(self, args: tuple[Any, ...]) -> None:
+        device = current_device()
+        stream = self._stream()
+        if stream.context is not device.context:
+            raise LaunchError(
+                f"this stream belongs to GPU {stream.context.device.id}, and the launch is on GPU "
+                f"{device.id}\nhelp: make each stream after selecting the GPU that will use it"
+            )
+        staging = self._stage(stream, args)
+        launch = runtime.run(*self._prepared(staging), device.model, in_stream=bool(stream.number))
+        staging.queue_copies_in()
+        number = stream.launched(launch, staging.arrays)
+        if launch.failed:
+            stream.context.finish()  # what it printed may explain the error
+        else:
+            staging.copy_back(self.kernel.__name__, number)
+        runtime.report(launch)
+
+    def _stream(self) -> Stream:
+        if isinstance(self.stream, int) and self.stream:
+            raise LaunchError.also(TypeError)(
+                f"the third thing in the brackets is a stream, and cannot be {self.stream}\n"
+                "help: unlike in CUDA C++, the bytes of shared memory come last: "
+                f"`{self.kernel.__name__}[blocks, threads, 0, {self.stream}]`"
+            )
+        return Stream.of(self.stream)
+
+    def _run_on_gpu(self, real: Any, args: tuple[Any, ...]) -> None:
+        real_args = args
+        for arg in args:
+            if isinstance(arg, _NEEDS_TRANSLATING):
+                real_args = _for_gpu(real, args)
+                break
+        if runtime.recording():
+            runtime.report(runtime.run(*self.prepare(*args), current_device().model))
+        try:
+            self.kernel.real.configure(self.griddim, self.blockdim, self.stream, self.sharedmem)(
+                *real_args
+            )
+        except Exception as error:
+            _raise_explained(error, lambda: self._check(args))
+
+    def _check(self, args: tuple[Any, ...]) -> None:
+        """Raise what the simulator would, short of running the kernel."""
+        is_real = hasattr(self.stream, "handle")
+        stream = (
+            Stream(current_device().context, not int(self.stream)) if is_real else self._stream()
+        )
+        program, config, _ = self._prepared(self._stage(stream, args))
+        check_launch(program, config, current_device().model)
+
+
+class ForAll:
+    """`kernel.forall(n)`: a launch of enough blocks for `n` threads."""
+
+    def __init__(
+        self, kernel: "Kernel", ntasks: Any, tpb: Any, stream: Any, sharedmem: int
+    ) -> None:
+        if not isinstance(ntasks, Real):
+            raise LaunchError.also(TypeError)(f"`forall` takes a number of threads, not {ntasks!r}")
+        if ntasks < 0:
+            raise LaunchError.also(ValueError)(
+                f"Can't create ForAll with negative task count: {ntasks}"
+            )
+        if not isinstance(tpb, Real):
+            raise LaunchError.also(TypeError)(
+                f"`tpb` is the number of threads in a block, not {tpb!r}\n"
+                "help: the order is `kernel.forall(ntasks, tpb, stream, sharedmem)`"
+            )
+        self.kernel = kernel
+        self.ntasks: Any = ntasks
+        self.thread_per_block: Any = tpb
+        self.stream = stream
+        self.sharedmem = sharedmem
+
+    def _configured(self) -> ConfiguredKernel:
+        most = self.kernel.max_threads or current_device().model.max_threads_per_block
+        threads = self.thread_per_block or most
+        configuration.dimensions(threads, "blockdim")  # or the count of blocks would be blamed
+        blocks = (self.ntasks + threads - 1) // threads
+        return ConfiguredKernel(self.kernel, blocks, threads, self.stream, self.sharedmem)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> None:
+        __tracebackhide__ = True
+        if not self.ntasks:
+            return
+        real = backends.real()
+        if not real or runtime.recording() or kwargs:
+            return self._configured()(*args, **kwargs)
+        # There the size of a block depends on the registers that the kernel needs.
+        options = (self.ntasks, self.thread_per_block, self.stream, self.sharedmem)
+        on_gpu(
+            lambda: self.kernel.real.forall(*options)(*_for_gpu(real, args)),
+            explain=lambda: self._configured()._check(args),
+        )
+
+    def prepare(self, *args: Any) -> Prepared:
+        return self._configured().prepare(*args)
+
+
+def _types(kernel: "Kernel", arguments: tuple[Any, ...]) -> Types:
+    try:
+        return tuple(map(runtime.type_of, arguments))
+    except CudaError:
+        for name, argument in zip(kernel.parameter_names(len(arguments)), arguments, strict=True):
+            try:
+                runtime.type_of(argument)
+            except CudaError as error:
+                kind = type(error).also(_numbas_error_for(argument))
+                raise kind(f"argument `{name}` of `{kernel.__name__}`: {error}") from None
+        raise
+
+
+def _numbas_error_for(argument: Any) -> type[Exception]:
+    try:
+        numba.typeof(argument)
+    except Exception:
+        return ValueError
+    return NotImplementedError
+
+
+def types_of(kernel: "Kernel", args: tuple[Any, ...]) -> Types:
+    return _types(kernel, Staging(Stream.of(0), args, kernel.parameter_names(len(args))).arguments)
+
+
+_NEEDS_TRANSLATING = (ArgHint, tuple, DeviceNDArrayBase, MappedNDArray)
+
+
+def _for_gpu(real: Any, value: Any) -> Any:
+    if isinstance(value, tuple):
+        return map_tuple(value, [_for_gpu(real, item) for item in value])
+    if isinstance(value, ArgHint):
+        return getattr(real, type(value).__name__)(_for_gpu(real, value.value))
+    if isinstance(value, DeviceNDArrayBase | MappedNDArray):
+        raise LaunchError.also(TypeError)(
+            "an argument is an array on the simulated GPU, and this launch is on the real one\n"
+            "help: move it over with `cuda.to_device(array.copy_to_host())`"
+        )
+    return value
+
+
+def on_gpu(action: Callable[[], Any], explain: Callable[[], object]) -> Any:
+    try:
+        return action()
+    except Exception as error:
+        _raise_explained(error, explain)
+
+
+def _raise_explained(error: Exception, explain: Callable[[], object]) -> None:
+    """numba.cuda has refused something. If the simulator does too, its message is the clearer."""
+    try:
+        explain()
+    except (NotSimulatedError, LimitError):
+        pass
+    except CudaError as ours:
+        raise ours from error
+    except Exception:  # the GPU may be past copying from, and its own error says why
+        pass
+    raise error

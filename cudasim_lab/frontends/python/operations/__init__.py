@@ -1,0 +1,1 @@
+"""What can be done with values, as IR: operators, indexing, iteration and merging."""

@@ -1,0 +1,1 @@
+"""A function's source, and what its syntax alone tells."""

@@ -1,0 +1,1 @@
+"""The values that a kernel works with, and Numba's rules for their types."""

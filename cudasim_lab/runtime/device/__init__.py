@@ -1,0 +1,1 @@
+"""The simulated GPUs: memory, contexts, streams, events and the timeline."""

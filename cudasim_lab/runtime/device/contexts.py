@@ -1,0 +1,314 @@
+"""The simulated GPUs: which one a host thread uses, its memory, and the work it has in hand.
+
+Kernels and copies really run at once. What a GPU would show the host only later, such as a
+kernel's prints, waits in the context as an `Effect` until the host synchronizes.
+"""
+
+import atexit
+import gc
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from numbers import Integral
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+from ...diagnostics import DriverError, LaunchError
+from ...hardware import GpuModel, device_attributes, find_model
+from ...hardware.models import require_count
+from ..limits import limits
+from . import timeline
+from .footprints import Unfinished
+
+MAX_DEVICES = 16
+# Past this much, the oldest effects take place: a GPU too gets through its work unasked.
+_WAITING_EFFECTS, _WAITING_BYTES = 1000, 256 * 2**20
+
+# A context numbers its work from 1. A reach gives, for each stream, the last of its work that is
+# included. The default stream, 0, waits for all the others, so its number counts for them all,
+# except for CUDA C++'s non-blocking streams, whose numbers are negative.
+Reach = dict[int, int]
+
+
+def includes(reach: Reach, stream: int, number: int) -> bool:
+    return number <= reach.get(stream, 0) or (stream > 0 and number <= reach.get(0, 0))
+
+
+def extend(reach: Reach, other: Reach) -> None:
+    for stream, number in other.items():
+        reach[stream] = max(number, reach.get(stream, 0))
+
+
+@dataclass(frozen=True, eq=False)
+class Effect:
+    """What the host sees of some work, once it has waited for it."""
+
+    stream: int
+    number: int
+    apply: Callable[[], object]
+    hint: str = ""  # what to say if nobody ever waits; it has a {} for "cell" or "program"
+    nbytes: int = 0
+    addresses: range = range(0)  # the host memory that it writes
+
+
+class MemoryInfo(NamedTuple):
+    free: int
+    total: int
+
+
+class ComputeCapability(NamedTuple):
+    major: int
+    minor: int
+
+
+class Context:
+    """Everything that a program has on one GPU, from its first use until a reset."""
+
+    # Programs call `deallocations.clear()` to have memory freed now. Here none is ever held back.
+    deallocations = SimpleNamespace(clear=lambda: None)
+    memory_manager = SimpleNamespace(deallocations=deallocations)
+
+    def __init__(self, device: "Device") -> None:
+        self.device = device
+        self.closed = False
+        self.lock = threading.RLock()
+        self.issued = 0
+        self.last_in_default_stream: Reach = {}
+        self.non_blocking: set[int] = set()
+        self.awaited: Reach = {}  # the non-blocking work that blocking streams have waited for
+        self.finished: Reach = {}
+        self.waiting: list[Effect] = []
+        self.unfinished = Unfinished()
+        self._allocated = 0
+        # The garbage collector frees at any moment, even under the lock, so it only leaves a note.
+        self._freed: deque[int] = deque()
+
+    def __repr__(self) -> str:
+        return f"<CUDA context of simulated device {self.device.id}>"
+
+    def require_open(self, what: str) -> None:
+        if self.closed:
+            raise LaunchError.also(DriverError)(
+                f"this {what} was destroyed when GPU {self.device.id} was closed or reset\n"
+                f"help: copy results to the host before `cuda.close()`, and make a new {what} after"
+            )
+
+    @property
+    def allocated(self) -> int:
+        with self.lock:
+            while self._freed:
+                self._allocated -= self._freed.popleft()
+            return self._allocated
+
+    def reserve(self, nbytes: int) -> None:
+        total = self.device.model.memory_bytes
+        if self.allocated + nbytes > min(total, limits.device_memory):
+            gc.collect()
+        with self.lock:
+            wanted = self.allocated + nbytes
+            if wanted > total:
+                raise LaunchError.also(MemoryError).also(DriverError)(
+                    f"out of memory: {nbytes:,} bytes were asked for, and the {self.device.name} "
+                    f"has {total - self._allocated:,} free\n"
+                    "help: `del` the device arrays that you no longer need, or work in pieces"
+                )
+            limits.require("device_memory", wanted, "device arrays would take {} bytes in all")
+            self._allocated += nbytes
+
+    def release(self, nbytes: int) -> None:
+        self._freed.append(nbytes)
+
+    def get_memory_info(self) -> MemoryInfo:
+        total = self.device.model.memory_bytes
+        return MemoryInfo(max(0, total - self.allocated), total)
+
+    def defer(self, effect: Effect) -> None:
+        _watch_for_the_end()
+        with self.lock:
+            self.waiting.append(effect)
+            excess = sum(waiting.nbytes for waiting in self.waiting) - _WAITING_BYTES
+            while len(self.waiting) > _WAITING_EFFECTS or (excess > 0 and len(self.waiting) > 1):
+                oldest = self.waiting.pop(0)
+                excess -= oldest.nbytes
+                oldest.apply()
+
+    def apply(self, is_due: Callable[[Effect], bool]) -> None:
+        with self.lock:
+            due = [effect for effect in self.waiting if is_due(effect)]
+            self.waiting = [effect for effect in self.waiting if not is_due(effect)]
+            for effect in due:
+                effect.apply()
+
+    def finish(self, reach: Reach | None = None) -> None:
+        """Let the host see the work in `reach`, or all of it."""
+        with self.lock:
+            if reach is None:
+                reach = dict.fromkeys((0, *self.non_blocking), self.issued)
+            extend(self.finished, reach)
+            self.unfinished.forget(partial(includes, self.finished))
+            if self.waiting:
+                self.apply(lambda effect: includes(self.finished, effect.stream, effect.number))
+
+    def synchronize(self) -> None:
+        timeline.log("synchronize", self.device, 0, name="cuda.synchronize")
+        self.finish()
+
+    def reset(self) -> None:
+        self.device.reset()
+
+
+class Device:
+    """One simulated GPU. The driver's attributes are its own, as in `device.WARP_SIZE`."""
+
+    def __init__(self, number: int, model: GpuModel) -> None:
+        self.id = number
+        self.model = model
+        self.context = Context(self)
+
+    def __repr__(self) -> str:
+        return f"<CUDA device {self.id} '{self.name}' (simulated)>"
+
+    @property
+    def name(self) -> str:
+        return self.model.name
+
+    @property
+    def compute_capability(self) -> ComputeCapability:
+        return ComputeCapability(*self.model.compute_capability)
+
+    @property
+    def uuid(self) -> str:
+        return f"GPU-00000000-0000-0000-0000-{self.id:012x}"
+
+    @property
+    def supports_float16(self) -> bool:
+        return True
+
+    @property
+    def supports_bfloat16(self) -> bool:
+        return self.compute_capability >= (8, 0)
+
+    def get_device_identity(self) -> dict[str, int]:
+        return {
+            f"pci_{p}_id": getattr(self, f"PCI_{p.upper()}_ID") for p in ("domain", "bus", "device")
+        }
+
+    def _attributes(self) -> dict[str, int]:
+        major, minor = self.compute_capability
+        return device_attributes(self.model) | {
+            "COMPUTE_CAPABILITY_MAJOR": major,
+            "COMPUTE_CAPABILITY_MINOR": minor,
+            "PCI_DOMAIN_ID": 0,
+            "PCI_BUS_ID": self.id,
+            "PCI_DEVICE_ID": 0,
+        }
+
+    def __getattr__(self, name: str) -> int:
+        if name.isupper() and name in (attributes := self._attributes()):
+            return attributes[name]
+        raise LaunchError.also(AttributeError)(
+            f"the simulated GPU has no attribute `{name}`\nhelp: `dir(device)` lists what it has"
+        )
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self._attributes()]
+
+    def __enter__(self) -> None:
+        _selection.stack.append(self.id)
+
+    def __exit__(self, *exception: object) -> None:
+        del _selection.stack[-1:]  # `cuda.close()` may have emptied it
+
+    def get_primary_context(self) -> Context:
+        return self.context
+
+    def reset(self) -> None:
+        """Destroy every array, stream and event on this GPU."""
+        self.context.finish()
+        self.context.closed = True
+        self.context = Context(self)
+
+
+class _Selection(threading.local):
+    def __init__(self) -> None:
+        self.stack: list[int] = []
+
+
+_selection = _Selection()
+devices = [Device(0, find_model("h100"))]
+
+
+def use_device(name: str = "h100", count: int = 1, sms: int | None = None) -> None:
+    """Simulate `count` GPUs of this model or, with `sms`, made-up ones with that many SMs.
+
+    Device arrays stay where they are, unless their GPU is no longer there.
+    """
+    try:
+        model = find_model(name, sms)
+        count = require_count("count", count, 1, MAX_DEVICES)
+    except ValueError as error:
+        raise LaunchError.also(ValueError)(str(error)) from None
+    for removed in devices[count:]:
+        removed.reset()
+    devices[count:] = []
+    devices.extend(Device(number, model) for number in range(len(devices), count))
+    for device in devices:
+        device.model = model
+    _selection.stack[:] = [number for number in _selection.stack if number < count]
+
+
+def find_device(number: Any) -> Device:
+    if isinstance(number, Integral) and -len(devices) <= int(number) < len(devices):
+        return devices[int(number)]
+    numbers = ", ".join(str(device.id) for device in devices)
+    raise LaunchError.also(IndexError)(
+        f"there is no GPU {number!r}: the simulated GPUs are numbered {numbers}\n"
+        f'help: `lab.use_device("{devices[0].model.key}", count=...)` simulates more'
+    )
+
+
+def current_device() -> Device:
+    """The GPU that this host thread has selected. Each thread starts on GPU 0."""
+    stack = _selection.stack
+    return find_device(stack[-1]) if stack else devices[0]
+
+
+def select_device(number: int) -> Device:
+    device = find_device(number)
+    _selection.stack[-1:] = [device.id]
+    return device
+
+
+def close() -> None:
+    """Let go of this thread's GPU. In the main thread, also reset every GPU."""
+    current_device().context.finish()
+    _selection.stack.clear()
+    if threading.current_thread() is threading.main_thread():
+        for device in devices:
+            device.reset()
+
+
+def finish_unawaited(ending: str = "program") -> None:
+    """Show whatever nobody waited for, and say that on a GPU somebody has to."""
+    hints = {effect.hint: None for device in devices for effect in device.context.waiting}
+    for device in devices:
+        device.context.finish()
+    for hint in filter(None, hints):
+        sys.stdout.flush()
+        print(hint.format(ending), file=sys.stderr)
+
+
+def _after_cell(result: object) -> None:
+    finish_unawaited("cell")
+
+
+def _watch_for_the_end() -> None:
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if shell and _after_cell not in shell.events.callbacks["post_run_cell"]:
+        shell.events.register("post_run_cell", _after_cell)
+
+
+atexit.register(finish_unawaited)

@@ -1,0 +1,267 @@
+"""An estimate of when a program's copies and kernels would run on the GPU that is simulated.
+
+The host's calls are noted as they are made, and placed in time only when somebody asks. The host
+is taken to do nothing between its calls. The rules:
+
+- work starts once the host has queued it and its stream's earlier work has ended;
+- the default stream overlaps with no other stream;
+- copies in one direction take turns, and copies in both need two copy engines to overlap;
+- kernels overlap when there are enough SMs for a block each;
+- the host waits for a copy, unless it is of pinned memory and in a stream.
+"""
+
+import threading
+import weakref
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ...diagnostics.viewable import Viewable
+from ...hardware import GpuModel
+
+if TYPE_CHECKING:
+    from .. import Launch
+    from .contexts import Device
+
+# Measured through numba.cuda on an H100: docs/host-api.md has the figures behind these.
+CALL_SECONDS = 16.4e-6  # an empty launch, and taken for a copy's call too
+ARRAY_ARGUMENT_SECONDS = 6.6e-6
+CPP_LAUNCH_SECONDS, CPP_COPY_SECONDS = 4.0e-6, 1.9e-6  # the same calls, made from C++
+PINNED_SHARE_OF_LINK = 0.63
+PAGEABLE_BANDWIDTH = 4.6e9
+
+MAX_ACTIVITIES = 5000
+_BACKLOG = 1000  # calls that may wait to be placed
+
+
+@dataclass(frozen=True)
+class Activity:
+    """One bar of a timeline. Times are estimated seconds from its start.
+
+    On the host, `kind` is "call" or "wait". On a GPU it is "kernel", "to_device", "to_host",
+    "on_device" or "event". Streams and host threads are numbered as they first appear, and 0 is
+    the default stream, or the main thread.
+    """
+
+    kind: str
+    name: str
+    start: float
+    end: float
+    device: int
+    stream: int
+    thread: int
+    nbytes: int = 0
+    pinned: bool = False
+
+    @property
+    def on_host(self) -> bool:
+        return self.kind in ("call", "wait")
+
+
+class Marker:
+    """One recording of an event."""
+
+
+@dataclass(slots=True)
+class _Call:
+    kind: str
+    device: int
+    model: GpuModel
+    stream: int
+    thread: threading.Thread
+    name: str = ""
+    launch: "Launch | None" = None
+    call_seconds: float = CALL_SECONDS
+    arrays: int = 0
+    nbytes: int = 0
+    pinned: bool = False
+    waits: bool = False
+    marker: Marker | None = None
+
+
+def copy_seconds(model: GpuModel, nbytes: int, pinned: bool) -> float:
+    """Between host and device. Pageable memory goes through a pinned buffer, at the CPU's pace."""
+    link = PINNED_SHARE_OF_LINK * model.host_bandwidth
+    return nbytes / (link if pinned else min(link, PAGEABLE_BANDWIDTH))
+
+
+class _Gpu:
+    """When each part of one GPU is next free."""
+
+    def __init__(self, model: GpuModel, idle: float = 0.0) -> None:
+        self.model = model
+        self.streams = {0: idle}
+        self.engines: dict[str, float] = defaultdict(float)
+        self.sms = [(idle, model.sms)]  # (from when, how many), earliest first
+
+    def ready(self, stream: int) -> float:
+        if not stream:
+            return max(self.streams.values())
+        return max(self.streams[0], self.streams.get(stream, 0.0))
+
+    def run_kernel(self, ready: float, launch: "Launch") -> tuple[float, float]:
+        wanted = missing = min(launch.config.blocks, self.model.sms)
+        while missing > 0:
+            free, count = self.sms.pop(0)
+            missing -= count
+        start = max(ready, free)
+        end = start + launch.estimate.seconds
+        self.sms = sorted([*self.sms, (end, wanted), *([(free, -missing)] if missing else [])])
+        return start, end
+
+    def run_copy(self, ready: float, call: _Call) -> tuple[float, float]:
+        if call.kind == "on_device":
+            engine, seconds = call.kind, 2 * call.nbytes / self.model.memory_bandwidth
+        else:
+            engine = call.kind if self.model.copy_engines > 1 else "both ways"
+            seconds = copy_seconds(self.model, call.nbytes, call.pinned)
+        start = max(ready, self.engines[engine])
+        self.engines[engine] = start + seconds
+        return start, start + seconds
+
+
+_COPY_NAMES = {"to_device": "copy to device", "to_host": "copy to host", "on_device": "device copy"}
+
+
+class Timeline(Viewable):
+    """What `with lab.timeline()` saw. Every time in it is an estimate."""
+
+    _view = "timeline"
+
+    def __init__(self, keep: int = MAX_ACTIVITIES) -> None:
+        self._keep = keep
+        self._calls: list[_Call] = []
+        self._activities: list[Activity] = []
+        self._dropped = False
+        self._end = 0.0
+        self._gpus: dict[int, _Gpu] = {}
+        self._streams = {0: 0}
+        self._threads = weakref.WeakKeyDictionary({threading.main_thread(): 0})
+        self._hosts = [0.0]
+        self._markers: weakref.WeakKeyDictionary[Marker, float] = weakref.WeakKeyDictionary()
+
+    @property
+    def activities(self) -> list[Activity]:
+        """In the order of the host's calls."""
+        self._catch_up()
+        return list(self._activities)
+
+    @property
+    def seconds(self) -> float:
+        """Until the host and every GPU are done, even if `activities` is truncated."""
+        self._catch_up()
+        return self._end
+
+    @property
+    def truncated(self) -> bool:
+        self._catch_up()
+        return self._dropped
+
+    def __repr__(self) -> str:
+        work = [activity for activity in self.activities if not activity.on_host]
+        rows = [f"Estimated timeline: {self.seconds * 1e6:,.0f} us in all"]
+        for kind, label in {"kernel": "kernel", **_COPY_NAMES}.items():
+            if times := [each.end - each.start for each in work if each.kind == kind]:
+                rows.append(f"  {label}: {len(times)}, taking {sum(times) * 1e6:,.0f} us")
+        if self.truncated:
+            rows.append(f"  (only the first {self._keep:,} activities are listed)")
+        return "\n".join(rows)
+
+    def _note(self, call: _Call) -> None:
+        self._calls.append(call)
+        if len(self._calls) > _BACKLOG:
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        with _lock:
+            calls, self._calls = self._calls, []
+            for call in calls:
+                self._place(call)
+
+    def _host_clock(self, call: _Call) -> tuple[int, float]:
+        """The main thread is taken to start the others, and to join them before its next call."""
+        thread = self._threads.setdefault(call.thread, len(self._hosts))
+        if thread == len(self._hosts):
+            self._hosts.append(0.0)
+        return thread, max(self._hosts[0], self._hosts[thread]) if thread else max(self._hosts)
+
+    def _place(self, call: _Call) -> None:
+        gpu = self._gpus.get(call.device)
+        if gpu is None or gpu.model is not call.model:
+            gpu = self._gpus[call.device] = _Gpu(call.model, gpu.ready(0) if gpu else 0.0)
+        stream = self._streams.setdefault(call.stream, len(self._streams))
+        thread, now = self._host_clock(call)
+        name = call.name or _COPY_NAMES.get(call.kind, "event")
+
+        def add(kind: str, start: float, end: float) -> float:
+            self._end = max(self._end, end)
+            if len(self._activities) < self._keep:
+                place = (call.device, stream, thread)
+                bar = Activity(kind, name, start, end, *place, call.nbytes, call.pinned)
+                self._activities.append(bar)
+            else:
+                self._dropped = True
+            return end
+
+        ready = gpu.ready(stream)
+        happened = self._markers.get(call.marker, 0.0) if call.marker else None
+        if call.kind == "synchronize":
+            now = add("wait", now, max(now, ready if happened is None else happened))
+        elif call.kind == "wait":
+            gpu.streams[stream] = max(ready, happened or 0.0)
+        elif call.marker:
+            time = max(ready, now)
+            self._markers[call.marker] = gpu.streams[stream] = add("event", time, time)
+        else:
+            now = add("call", now, now + call.call_seconds + call.arrays * ARRAY_ARGUMENT_SECONDS)
+            ready = max(ready, now)
+            bar = gpu.run_kernel(ready, call.launch) if call.launch else gpu.run_copy(ready, call)
+            end = gpu.streams[stream] = add(call.kind, *bar)
+            if call.waits:
+                now = add("wait", now, end)
+        self._hosts[thread] = now
+
+
+_lock = threading.RLock()
+_open: list[Timeline] = []
+# Events read their times off one long timeline, which runs only while there is an event to ask.
+_clock = Timeline(keep=0)
+_timing_events: weakref.WeakSet[Any] = weakref.WeakSet()
+
+
+def log(kind: str, device: "Device", stream: int, **details: Any) -> None:
+    """Note one call by the host, if any timeline or event is there to care."""
+    if not _open and not _timing_events:
+        return
+    call = _Call(kind, device.id, device.model, stream, threading.current_thread(), **details)
+    with _lock:
+        for timeline in [*_open, _clock] if _timing_events else _open:
+            timeline._note(call)
+
+
+def keep_time_for(event: object) -> None:
+    global _clock
+    with _lock:
+        if not _timing_events:
+            _clock = Timeline(keep=0)
+        _timing_events.add(event)
+
+
+def seconds_between(start: Marker, end: Marker) -> float:
+    _clock._catch_up()
+    return _clock._markers[end] - _clock._markers[start]
+
+
+@contextmanager
+def capture() -> Iterator[Timeline]:
+    """A timeline of the calls made in the `with` block, by any thread, on idle GPUs."""
+    timeline = Timeline()
+    with _lock:
+        _open.append(timeline)
+    try:
+        yield timeline
+    finally:
+        with _lock:
+            _open.remove(timeline)

@@ -1,0 +1,1 @@
+"""From a kernel, a grid and arguments to a `Launch`, for Python and C++ alike."""

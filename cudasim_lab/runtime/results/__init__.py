@@ -1,0 +1,1 @@
+"""What is known about a launch once it has run."""

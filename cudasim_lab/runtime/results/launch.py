@@ -1,0 +1,122 @@
+"""A Launch: all that is known about one run of a kernel, as plain data."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ...diagnostics import Finding, LaunchError, Witness
+from ...diagnostics.viewable import Viewable
+from ...engine.outcome import Outcome
+from ...hardware import GpuModel, Occupancy, occupancy
+from ...ir import Program
+from ..device.footprints import Footprint
+from ..device.regions import Region
+from ..launch.configuration import Config
+from .counters import Counters, Executed, add_up, executed_instructions
+from .estimate import Estimate, estimate
+from .profile import describe
+from .trace import Trace
+
+# Only NVIDIA's compiler knows how many a kernel needs. Simple kernels need about this many.
+GUESSED_REGISTERS = 32
+
+
+class Arrays(dict[str, np.ndarray]):
+    """By parameter name, which is easily mistaken for the caller's name."""
+
+    def __missing__(self, name: str) -> np.ndarray:
+        if self:
+            advice = f"use the name of the kernel's parameter: {', '.join(map(repr, self))}"
+        else:
+            advice = "only a launch from `lab.simulate` keeps the arrays that it was given"
+        raise LaunchError.also(KeyError)(f"this launch has no array {name!r}\nhelp: {advice}")
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Launch(Viewable):
+    program: Program
+    config: Config
+    model: GpuModel
+    schedule: int
+    output: str
+    findings: list[Finding]
+    trace: Trace | None = None
+    # These are filled in by lab.simulate: each array's contents at the end, and at the start.
+    arrays: Arrays = field(default_factory=Arrays)
+    inputs: Arrays = field(default_factory=Arrays)
+    scalars: dict[str, Any] = field(default_factory=dict)  # the arguments that are numbers
+    _outcome: Outcome
+    _footprints: list[Footprint]
+    _regions: Callable[[], list[Region]] = list
+    _again: Callable[..., "Launch"] | None = None
+
+    _view = "explorer"
+
+    @property
+    def name(self) -> str:
+        return self.program.name
+
+    @property
+    def failed(self) -> bool:
+        """Whether an error stopped it."""
+        return any(finding.severity == "error" for finding in self.findings)
+
+    @cached_property
+    def _executed(self) -> list[Executed]:
+        return executed_instructions(self._outcome)
+
+    @cached_property
+    def counters(self) -> Counters:
+        return add_up(self.program, self._executed)
+
+    def occupancy(self, registers: int = GUESSED_REGISTERS) -> Occupancy:
+        """How full it keeps an SM. This is a guess, unless `registers` is the real count."""
+        shared = self.program.bytes_in("shared") + self.config.shared_bytes
+        return occupancy(self.model, self.config.threads_per_block, registers, shared)
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        fit, executed = self.occupancy(), self._executed
+        return estimate(self.model, self.config, fit, self._outcome, executed, self.counters)
+
+    @property
+    def block_work(self) -> np.ndarray:
+        """How much each of the first 16,384 blocks had to do, in no particular unit."""
+        return self._outcome.block_work
+
+    def rerun(
+        self,
+        *,
+        config: Config | None = None,
+        schedule: int | None = None,
+        blocks: Iterable[int] | None = None,
+        keep_going: bool = False,
+    ) -> "Launch":
+        """Simulate again from the same inputs, perhaps tracing other `blocks`.
+
+        With `keep_going`, an access that is out of bounds ends only its own thread.
+        """
+        schedule = self.schedule if schedule is None else schedule
+        return self._repeat(config or self.config, schedule, blocks=blocks, keep_going=keep_going)
+
+    def last_writer(self, array: str, element: tuple[int, ...]) -> Witness | None:
+        """The thread and line that last wrote an element of an argument, found by a rerun."""
+        region = next(region for region in self._regions() if region.name == array)
+        again = self._repeat(self.config, self.schedule, blocks=(), probe=region.address(element))
+        if (found := again._outcome.last_writer) is None:
+            return None
+        block, thread, instruction = found
+        return Witness(block, thread, instruction.span)
+
+    def _repeat(self, config: Config, schedule: int, **options: Any) -> "Launch":
+        if self._again is None:
+            raise LaunchError("only a launch from lab.simulate keeps its inputs, to be run again")
+        return self._again(config, schedule, **options)
+
+    def __str__(self) -> str:
+        return describe(self.program, self.config, self.findings, self.counters, self.estimate)
+
+    __repr__ = __str__
