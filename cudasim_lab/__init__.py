@@ -30,8 +30,8 @@ _LAZY = {
     "record": ".runtime",
     "simulate": ".cuda.observe",
     "timeline": ".cuda.observe",
-    "use_device": ".runtime.device.contexts",
-    "limits": ".runtime.limits",
+    "use_device": ".runtime",
+    "limits": ".runtime",
 }
 _SUBMODULES = ["cpp", "cuda", "views"]
 _Viewable._find_view = lambda name: getattr(import_module(".views", __name__), name)

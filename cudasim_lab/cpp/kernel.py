@@ -14,8 +14,7 @@ from ..cuda.launching.arguments import Staging
 from ..cuda.launching.launch import ConfiguredKernel, Prepared
 from ..diagnostics import LaunchError
 from ..frontends import ptx
-from ..runtime import Config, View, limits, type_of
-from ..runtime.device.contexts import current_device
+from ..runtime import Config, View, limits, simulator, type_of
 from .compiler.device_code import DeviceCode
 
 
@@ -61,7 +60,9 @@ class Kernel:
     @cached_property
     def program(self) -> ir.Program:
         code = self._code
-        linkage = ptx.Linkage(sms=current_device().model.sms, call_depth=limits.call_depth)
+        linkage = ptx.Linkage(
+            sms=simulator.current_device().model.sms, call_depth=limits.call_depth
+        )
         program = ptx.lower(code.module, code.symbols, self._function.name, linkage)
         lines = {(i.span.source.path, i.span.line) for i in program.instructions() if i.span}
         for finding in code.symbols.warnings:

@@ -13,7 +13,7 @@ import numpy as np
 from ..diagnostics import CompileError, CudaError, Finding, KernelError, LaunchError
 from ..engine.state.layout import POISON
 from ..hardware import GpuModel
-from ..runtime.device.contexts import current_device, devices
+from ..runtime import simulator
 from .compiler import nvcc, toolchain
 from .compiler.device_code import DeviceCode, compile_device, optimized_ptx
 from .compiler.host_code import compile_host, link_host
@@ -55,7 +55,7 @@ def _compile(unit: Unit, model: GpuModel) -> tuple[DeviceCode, tuple[str, list[F
 
 class Module:
     def __init__(self, unit: Unit) -> None:
-        self._unit, self._model = unit, current_device().model
+        self._unit, self._model = unit, simulator.current_device().model
         self._code, self._host = _compile(unit, self._model)
         self._variables = Variables(self._code)
         self._kernels = [
@@ -121,8 +121,7 @@ class Module:
         with toolchain.workspace() as folder:
             host = link_host(self._unit, self._host[0], self._code, folder)
             with process.connected(host.executable, arguments, console) as (child, channel):
-                models = [device.model for device in devices]
-                session = Session(channel, models, self._code.symbols, host.sites)
+                session = Session(channel, simulator.devices[:], self._code.symbols, host.sites)
                 for finding in (*self.warnings, *host.warnings):
                     session.problems.add(finding)
                 try:

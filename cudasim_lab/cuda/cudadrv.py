@@ -4,13 +4,15 @@ from types import SimpleNamespace
 from typing import Any
 
 from ..diagnostics import DriverError, LaunchError
-from ..runtime.device.contexts import devices
+from ..runtime import simulator
 from ..runtime.device.streams import Event, Stream
 from . import devicearray
 from .gpu import backends
 
 _VERSION = (13, 0)  # of the CUDA that the simulator was checked against
-_DRIVER = SimpleNamespace(get_version=lambda: _VERSION, get_device_count=lambda: len(devices))
+_DRIVER = SimpleNamespace(
+    get_version=lambda: _VERSION, get_device_count=lambda: len(simulator.devices)
+)
 _SIMULATED = {
     "devicearray": devicearray,
     "driver": SimpleNamespace(CudaAPIError=DriverError, Event=Event, Stream=Stream, driver=_DRIVER),

@@ -6,9 +6,9 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from ..diagnostics import LaunchError
-from ..runtime.device import contexts as simulated
-from ..runtime.device.contexts import Context, Device, current_device
-from ..runtime.device.streams import Event, Stream, stream_of_this_thread
+from ..runtime import simulator
+from ..runtime.device.contexts import Context, Device
+from ..runtime.device.streams import Event, Stream
 from .gpu import backends, clone
 from .gpu.backends import or_real
 
@@ -21,17 +21,17 @@ class _DeviceList:
     def __getitem__(self, number: Any) -> Any:
         if real := backends.real():
             return real.gpus[number]
-        return self.lst[number] if isinstance(number, slice) else simulated.find_device(number)
+        return self.lst[number] if isinstance(number, slice) else simulator.find_device(number)
 
     @property
     def lst(self) -> list[Any]:
         real = backends.real()
-        return list(real.gpus if real else simulated.devices)
+        return list(real.gpus if real else simulator.devices)
 
     @property
     def current(self) -> Any:
         real = backends.real()
-        return real.gpus.current if real else current_device()
+        return real.gpus.current if real else simulator.current_device()
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.lst)
@@ -46,6 +46,14 @@ class _DeviceList:
 gpus = _DeviceList()
 
 
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        self.streams: dict[int, Stream] = {}
+
+
+_per_thread = _PerThread()
+
+
 def list_devices() -> _DeviceList:
     """Every GPU."""
     return gpus
@@ -54,25 +62,27 @@ def list_devices() -> _DeviceList:
 @or_real
 def get_current_device() -> Device:
     """The GPU that this host thread uses."""
-    return current_device()
+    return simulator.current_device()
 
 
 @or_real
 def select_device(device_id: int) -> Device:
     """Use this GPU from now on, in this host thread."""
-    return simulated.select_device(device_id)
+    return simulator.select_device(device_id)
 
 
 @or_real
 def current_context(devnum: int | None = None) -> Context:
     """What this program has on the current GPU. `get_memory_info()` gives (free, total) bytes."""
-    return (current_device() if devnum is None else simulated.select_device(devnum)).context
+    return (
+        simulator.current_device() if devnum is None else simulator.select_device(devnum)
+    ).context
 
 
 def close() -> None:
     """Let go of this thread's GPU. In the main thread, destroy every array, stream and event."""
     if not (real := backends.real()):
-        simulated.close()
+        simulator.close()
     elif threading.current_thread() is not threading.main_thread():
         real.close()
     else:
@@ -88,9 +98,9 @@ def close() -> None:
 @or_real
 def detect() -> bool:
     """Print a summary of each GPU."""
-    count = len(simulated.devices)
+    count = len(simulator.devices)
     print(f"Found {count} simulated CUDA device{'s' * (count > 1)}")
-    for device in simulated.devices:
+    for device in simulator.devices:
         major, minor = device.compute_capability
         print(
             f"id {device.id}: {device.name}, compute capability {major}.{minor}, "
@@ -102,13 +112,13 @@ def detect() -> bool:
 @or_real
 def synchronize() -> None:
     """Wait for all the work on the current GPU."""
-    current_device().context.synchronize()
+    simulator.current_device().context.synchronize()
 
 
 @or_real
 def stream() -> Stream:
     """A new stream, whose work may overlap with that of other streams."""
-    return Stream(current_device().context)
+    return Stream(simulator.current_device().context)
 
 
 @or_real
@@ -126,13 +136,17 @@ def legacy_default_stream() -> Stream:
 @or_real
 def per_thread_default_stream() -> Stream:
     """An ordinary stream that this host thread has to itself."""
-    return stream_of_this_thread()
+    device = simulator.current_device()
+    stream = _per_thread.streams.get(device.id)
+    if stream is None or stream.context is not device.context:
+        stream = _per_thread.streams[device.id] = Stream(device.context)
+    return stream
 
 
 @or_real
 def event(timing: bool = True) -> Event:
     """A new event, to record in a stream."""
-    return Event(current_device().context, timing)
+    return Event(simulator.current_device().context, timing)
 
 
 def event_elapsed_time(evtstart: Event, evtend: Event) -> float:
@@ -159,12 +173,12 @@ def is_float16_supported() -> bool:
 
 @or_real
 def is_bfloat16_supported() -> bool:
-    return current_device().supports_bfloat16
+    return simulator.current_device().supports_bfloat16
 
 
 @or_real
 def is_fp8_supported() -> bool:
-    return current_device().compute_capability >= (8, 9)
+    return simulator.current_device().compute_capability >= (8, 9)
 
 
 @or_real

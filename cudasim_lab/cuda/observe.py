@@ -6,9 +6,8 @@ from typing import Any
 
 from .. import runtime
 from ..diagnostics import LaunchError
-from ..runtime import Launch
-from ..runtime.device.contexts import current_device
-from ..runtime.device.timeline import Timeline, capture
+from ..runtime import Launch, simulator
+from ..runtime.device.timeline import Timeline
 from . import tracebacks
 from .gpu import backends
 
@@ -28,7 +27,7 @@ def simulate(configured: Any, *args: Any, schedule: int = 0) -> Launch:
         )
     program, config, arguments = configured.prepare(*args)
     try:
-        model = current_device().model
+        model = simulator.current_device().model
         return runtime.simulate(program, config, arguments, model, schedule=schedule)
     except KeyboardInterrupt:
         raise tracebacks.interrupted(program.name) from None
@@ -40,5 +39,5 @@ def timeline() -> Iterator[Timeline]:
 
     The block runs on the simulator, whichever backend is in use outside it.
     """
-    with backends.simulator("lab.timeline"), capture() as captured:
+    with backends.simulator("lab.timeline"), simulator.timelines.capture() as captured:
         yield captured

@@ -11,7 +11,7 @@ from .errors import (
     NotSimulatedError,
     format_error,
 )
-from .findings import Finding, Label, Source, Span, Witness
+from .findings import Finding, Label, Source, Span, Witness, plural
 
 __all__ = [
     "CompileError",
@@ -28,4 +28,5 @@ __all__ = [
     "Span",
     "Witness",
     "format_error",
+    "plural",
 ]

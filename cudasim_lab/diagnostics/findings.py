@@ -65,6 +65,7 @@ class Finding:
     array: str | None = None
     element: tuple[int, ...] | None = None
     address: int | None = None
+    cause: str = ""  # finer than `kind`, for code that must tell findings of one kind apart
 
     @property
     def lines(self) -> list[int]:
@@ -89,6 +90,10 @@ class Finding:
 
     def _repr_pretty_(self, printer: object, cycle: bool) -> None:
         printer.text(self.message)  # type: ignore[attr-defined]
+
+
+def plural(count: int, noun: str, nouns: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
 
 
 def _columns(text: str) -> int:

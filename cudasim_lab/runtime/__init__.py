@@ -1,14 +1,21 @@
-"""A simulated device: a launch goes in, and a Launch comes out."""
+"""A simulated device: a launch goes in, and a Launch comes out.
+
+Each of `results`, `device`, `explain` and `launch` uses only the folders that come before it.
+"""
 
 from .device.memory import Allocation, Record, View
+from .device.simulator import Request, simulator
 from .launch.arguments import type_of
-from .launch.configuration import Config
-from .launch.launcher import record, recording, report, run, simulate
-from .limits import limits
+from .launch.launcher import run, simulate, submit
+from .launch.reporting import report
+from .results.config import Config
 from .results.counters import Counters
 from .results.estimate import Estimate
 from .results.launch import Launch
 from .results.trace import Trace, TraceEvent
+
+# The package gives these out as `lab.limits`, `lab.record` and `lab.use_device`.
+limits, record, use_device = simulator.limits, simulator.record, simulator.use_device
 
 __all__ = [
     "Allocation",
@@ -17,14 +24,17 @@ __all__ = [
     "Estimate",
     "Launch",
     "Record",
+    "Request",
     "Trace",
     "TraceEvent",
     "View",
     "limits",
     "record",
-    "recording",
     "report",
     "run",
     "simulate",
+    "simulator",
+    "submit",
     "type_of",
+    "use_device",
 ]

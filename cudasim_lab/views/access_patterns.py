@@ -8,7 +8,7 @@ import numpy as np
 from .. import cuda, runtime
 from ..hardware import MODELS
 from ..hardware.models import require_count
-from ..runtime.limits import Limits
+from ..runtime.device.limits import Limits
 from ..runtime.results.counters import WARP_SIZE
 from . import bundle, stills
 from . import sketch as s

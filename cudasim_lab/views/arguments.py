@@ -4,8 +4,7 @@ from collections.abc import Collection
 
 from ..diagnostics import CudaError
 from ..hardware import GpuModel, find_model
-from ..runtime import Launch
-from ..runtime.device.contexts import current_device
+from ..runtime import Launch, simulator
 
 BadType, BadValue = CudaError.also(TypeError), CudaError.also(ValueError)
 _HELP = "help: make one with `launch = lab.simulate(kernel[blocks, threads], ...)`"
@@ -30,4 +29,4 @@ def require_choice(what: str, value: object, choices: Collection[object]) -> Non
 def choose_model(gpu: str | None, launch: Launch | None) -> GpuModel:
     if gpu is not None:
         return find_model(gpu)
-    return launch.model if launch else current_device().model
+    return launch.model if launch else simulator.current_device().model

@@ -3,10 +3,10 @@
 from typing import Any
 
 from .. import hardware
+from ..diagnostics import plural
 from ..hardware import MODELS, GpuModel
 from ..hardware.models import KIB, WARP_SIZE
 from ..runtime import Launch
-from ..runtime.explain.wording import plural
 from ..runtime.results.launch import GUESSED_REGISTERS
 from . import bundle
 from . import sketch as s

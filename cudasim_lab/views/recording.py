@@ -11,8 +11,8 @@ import numpy as np
 from ..diagnostics import Finding
 from ..ir.types import OFFSET_BITS
 from ..runtime import Launch, TraceEvent
-from ..runtime.device.regions import Region
 from ..runtime.results.counters import WARP_SIZE
+from ..runtime.results.regions import Region
 from . import bundle
 from .arguments import BadValue
 from .listing import Listing

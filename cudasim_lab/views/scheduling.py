@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from ..diagnostics import plural
 from ..hardware import place_blocks
 from ..hardware.models import require_count
 from ..runtime import Launch
-from ..runtime.explain.wording import plural
 from . import bundle
 from . import sketch as s
 from .arguments import BadValue, require_launch

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ..diagnostics import plural
 from ..hardware.models import require_count
 from ..runtime import Launch, TraceEvent
-from ..runtime.device.regions import Region
-from ..runtime.explain.wording import plural
 from ..runtime.results.counters import SECTOR_BYTES
+from ..runtime.results.regions import Region
 from . import stills
 from .arguments import BadValue, require_choice, require_launch, require_trace
 from .costs import source

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from ..diagnostics import plural
 from ..ir.types import OFFSET_BITS
 from ..runtime import Launch, TraceEvent
-from ..runtime.device.regions import Region
-from ..runtime.explain.wording import plural
 from ..runtime.results.counters import SECTOR_BYTES, WARP_SIZE
+from ..runtime.results.regions import Region
 from . import sketch as s
 from .listing import Listing
 from .recording import Recording

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..diagnostics import LimitError
+from ..diagnostics import LimitError, plural
 from ..runtime import Config, Launch
-from ..runtime.device.regions import Region
-from ..runtime.explain.wording import plural
 from ..runtime.results.counters import WARP_SIZE
+from ..runtime.results.regions import Region
 from . import sketch as s
 from . import stills
 from .arguments import require_trace

@@ -143,3 +143,32 @@ def test_each_gpu_has_its_own_memory(run):
         float *there; cudaMalloc(&there, bytes); cudaMemcpyPeer(there, 1, d, 0, bytes);
         cudaMemcpy(heap, there, bytes, {DOWN}); printf("%d %g", count, heap[31]); }}""")
     assert (done.stdout, done.findings) == ("2 1", ())
+
+
+@pytest.mark.parametrize(
+    ("statement", "error"),
+    [("asserted[32] = 1", "cudaErrorIllegalAddress"), ("assert(!asserted)", "cudaErrorAssert")],
+)
+def test_the_error_follows_from_the_cause_and_not_from_a_name(run, statement, error):
+    done = run(f"""#include <assert.h>
+        __global__ void k(float *asserted) {{ {statement}; }}
+        int main() {{
+            float *asserted; cudaMalloc(&asserted, 128); k<<<1, 1>>>(asserted);
+            printf("%s", cudaGetErrorName(cudaDeviceSynchronize()));
+        }}""")
+    assert "asserted" in done.findings[0].headline
+    assert done.stdout == error
+
+
+@pytest.mark.parametrize(
+    ("shape", "advice"),
+    [
+        ("0, n", "`(n + threads - 1) / threads`"),
+        ("1, 2048", "256 or dim3(16, 16)"),
+        ("1, n, 60000", "smaller tiles, or ask for more with `cudaFuncSetAttribute`"),
+        ("1, n, 600000", "use smaller tiles"),
+    ],
+)
+def test_a_refused_launch_is_advised_in_cpp(run, shape, advice):
+    (finding,) = run(f"{START}fill<<<{shape}>>>(d); }}").findings
+    assert finding.help.endswith(advice)

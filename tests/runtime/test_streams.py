@@ -8,7 +8,7 @@ import pytest
 
 import cudasim_lab as lab
 from cudasim_lab import cuda
-from cudasim_lab.runtime.device.contexts import finish_unawaited
+from cudasim_lab.runtime import simulator
 
 
 @cuda.jit
@@ -99,7 +99,7 @@ def test_a_copy_to_pinned_memory_arrives_when_it_is_waited_for(capsys):
 
     assert device.copy_to_host(pageable, stream).tolist() == [2] * 4
     device.copy_to_host(pinned, stream)
-    finish_unawaited()
+    simulator.finish_unawaited()
     assert pinned.tolist() == [2] * 4
     assert "stream.synchronize()" in capsys.readouterr().err
 

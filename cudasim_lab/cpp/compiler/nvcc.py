@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...cuda.gpu.backends import backend
 from ...diagnostics import CompileError
-from ...runtime import recording
+from ...runtime import simulator
 from . import toolchain
 from .source import Unit
 
@@ -25,7 +25,7 @@ _LIBRARIES = {
 
 def is_wanted() -> bool:
     """Only the simulator can record launches."""
-    return not recording() and backend() == "gpu" and shutil.which("nvcc") is not None
+    return not simulator.recording and backend() == "gpu" and shutil.which("nvcc") is not None
 
 
 def build(unit: Unit, folder: Path) -> Path:

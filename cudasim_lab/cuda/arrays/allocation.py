@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 
 from ...diagnostics import LaunchError
-from ...runtime.device.contexts import current_device
+from ...runtime import limits, simulator
 from ...runtime.device.memory import Allocation, View
-from ...runtime.device.streams import pin, settle
-from ...runtime.limits import limits
 from ..gpu.backends import or_real
 from . import layout
 from .device_arrays import DeviceNDArray, DeviceNDArrayBase, Lease, auto_device
 from .layout import Layout
 from .managed import ManagedNDArray, MappedNDArray
+from .transfers import pin, settle
 
 F64 = np.float64
 
@@ -78,7 +77,7 @@ def _pinned(wanted: Layout) -> View:
 
 
 def _reachable(view: View, device_bytes: int, stream: Any) -> DeviceNDArray:
-    lease = Lease(current_device().context, device_bytes, any_device=True)
+    lease = Lease(simulator.current_device().context, device_bytes, any_device=True)
     return DeviceNDArray(view, lease, stream)
 
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from ...diagnostics import LaunchError, NotSimulatedError
 from ...frontends.python import to_numba_type
-from ...runtime import Record, type_of
-from ...runtime.device.contexts import Context, current_device
+from ...runtime import Record, simulator, type_of
+from ...runtime.device.contexts import Context
 from ...runtime.device.memory import Allocation, View
-from ...runtime.device.streams import Stream, settle
+from ...runtime.device.streams import Stream
 from .. import tracebacks
 from ..compat.unsimulated import refusal
-from . import layout
+from . import layout, transfers
 from .layout import Layout
 
 # What people who know NumPy, CuPy or PyTorch look for on a device array.
@@ -69,7 +69,7 @@ class DeviceNDArrayBase:
     @classmethod
     def allocate(cls, wanted: Layout, stream: Any = 0) -> Self:
         Stream.of(stream)
-        lease = Lease(current_device().context, wanted.nbytes)
+        lease = Lease(simulator.current_device().context, wanted.nbytes)
         view = (Record if cls is DeviceRecord else View)(
             Allocation.uninitialized(wanted.nbytes), *wanted
         )
@@ -144,11 +144,13 @@ class DeviceNDArrayBase:
             if not source.values.flags.forc:
                 raise layout.not_contiguous("the source")
             layout.require_compatible(values, source.values)
-            queue.copy(target, replace(source, shape=target.shape, strides=target.strides))
+            transfers.copy(
+                queue, target, replace(source, shape=target.shape, strides=target.strides)
+            )
         else:
             host = layout.core(np.asarray(ary))
             layout.require_compatible(values, host, strides=False)
-            queue.upload(target, host.reshape(target.shape), wait)
+            transfers.upload(queue, target, host.reshape(target.shape), wait)
 
     def copy_to_host(self, ary: Any = None, stream: Any = 0) -> Any:
         """The values, in `ary` or else in a new NumPy array."""
@@ -173,7 +175,7 @@ class DeviceNDArrayBase:
         else:
             _refuse_managed(ary)
             layout.require_compatible(source.values, np.asarray(ary))
-        queue.download(np.asarray(ary).reshape(self.shape), source, wait)
+        transfers.download(queue, np.asarray(ary).reshape(self.shape), source, wait)
         return ary
 
     def _read(self, part: View, stream: Any) -> Any:
@@ -183,7 +185,7 @@ class DeviceNDArrayBase:
             record = Record(part.allocation, part.dtype, (), (), part.offset)
             return DeviceRecord(record, self._lease, stream or self.stream)
         element = np.empty((), part.dtype)
-        self._queue(stream)[0].download(element, part, wait=True)
+        transfers.download(self._queue(stream)[0], element, part, wait=True)
         return element[()]
 
     def _write(self, part: View, value: Any, stream: Any) -> None:
@@ -202,9 +204,9 @@ class DeviceNDArrayBase:
                 f"{source.dtype} values cannot be assigned to a device array of {part.dtype}"
             )
         if isinstance(source, View):
-            queue.copy(part, source)
+            transfers.copy(queue, part, source)
         else:
-            queue.upload(part, source, wait)
+            transfers.upload(queue, part, source, wait)
 
     def __getitem__(self, item: Any) -> Any:
         return self.getitem(item)
@@ -355,7 +357,7 @@ class DeviceNDArray(DeviceNDArrayBase):
             )
         source = self._as_numpy_does(lambda array: array.transpose(axes))
         result = self.allocate(layout.requested(source.shape, self.dtype, None, "C"), self.stream)
-        self._queue(0)[0].copy(result.memory, source)
+        transfers.copy(self._queue(0)[0], result.memory, source)
         return result
 
 
@@ -394,9 +396,9 @@ def from_host(host: np.ndarray, stream: Any = 0, record: bool = False) -> Device
     wanted = Layout(host.dtype, host.shape, host.strides)
     if host.flags.forc:  # NumPy gives an axis of length 1 or 0 any stride it likes
         wanted = layout.like(host)
-    lease = Lease(current_device().context, wanted.nbytes)
+    lease = Lease(simulator.current_device().context, wanted.nbytes)
     view = (Record if record else View)(Allocation(np.zeros(wanted.nbytes, np.uint8)), *wanted)
-    settle(host)
+    transfers.settle(host)
     view.values[...] = host
     return (DeviceRecord if record else DeviceNDArray)(view, lease, stream)
 
@@ -416,5 +418,5 @@ def auto_device(
         return (DeviceRecord if record else DeviceNDArray).allocate(layout.like(host), stream), True
     queue = Stream.of(stream)
     array = from_host(host, stream, record)
-    queue.uploaded(layout.core(host), wait=not stream, target=array.memory)
+    transfers.uploaded(queue, layout.core(host), wait=not stream, target=array.memory)
     return array, True

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from ...diagnostics import LaunchError
-from ...runtime import Record
+from ...runtime import Record, limits
 from ...runtime.device.memory import Allocation, View
-from ...runtime.limits import limits
 from ..gpu import connection as gpu
 from . import layout
 

@@ -6,7 +6,6 @@ from typing import Any, NoReturn, Self
 import numpy as np
 
 from ...diagnostics import LaunchError
-from ...runtime.device.contexts import Effect
 from ...runtime.device.streams import Stream
 from .. import tracebacks
 from .device_arrays import DeviceNDArray
@@ -38,10 +37,10 @@ class MappedNDArray(np.ndarray):
         if self.base is not None:
             self._shared = getattr(parent, "_shared", None)
 
-    def changed_by(self, kernel: str, stream: Stream, number: int) -> None:
+    def changed_by(self, kernel: str, stream: Stream) -> None:
         if shared := self._shared:
             shared.writers.append(kernel)
-            stream.context.defer(Effect(stream.number, number, lambda: shared.writers.pop(0)))
+            stream.defer(lambda: shared.writers.pop(0))
 
     def _on_host(self) -> np.ndarray:
         if self._shared and (writers := self._shared.writers[-1:]):

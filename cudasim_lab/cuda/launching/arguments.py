@@ -8,7 +8,7 @@ import numpy as np
 from ...diagnostics import LaunchError
 from ...runtime.device.memory import View
 from ...runtime.device.streams import Stream
-from ..arrays import foreign, layout
+from ..arrays import foreign, layout, transfers
 from ..arrays.device_arrays import DeviceNDArrayBase, from_host
 from ..arrays.managed import MappedNDArray
 
@@ -111,15 +111,14 @@ class Staging:
     def queue_copies_in(self) -> None:
         for host, _, hint in self._copies:
             if hint is not Out:
-                self.stream.uploaded(host, wait=False)
+                transfers.uploaded(self.stream, host, wait=False)
 
-    def copy_back(self, kernel: str, number: int) -> None:
-        """After the launch that is `number` in its stream."""
+    def copy_back(self, kernel: str) -> None:
         for array, before in self._mapped:
             if array.view(np.ndarray).tobytes() != before.tobytes():
-                array.changed_by(kernel, self.stream, number)
+                array.changed_by(kernel, self.stream)
         for host, device, hint in self._copies:
             if hint is not In:
                 target = host if host.flags.writeable else np.empty_like(host)
-                self.stream.download(target, device.memory, wait=True)
+                transfers.download(self.stream, target, device.memory, wait=True)
         self._foreign.copy_back()

@@ -1,5 +1,6 @@
 """A kernel with its grid and block chosen, and what happens when it is called."""
 
+import sys
 from collections.abc import Callable
 from numbers import Real
 from typing import TYPE_CHECKING, Any
@@ -8,9 +9,9 @@ import numba
 
 from ... import ir, runtime
 from ...diagnostics import CudaError, LaunchError, LimitError, NotSimulatedError
-from ...runtime.device.contexts import current_device
+from ...runtime import Config, simulator
 from ...runtime.device.streams import Stream
-from ...runtime.launch.configuration import Config, check_launch
+from ...runtime.launch.configuration import check_launch
 from .. import tracebacks
 from ..arrays.device_arrays import DeviceNDArrayBase
 from ..arrays.managed import MappedNDArray
@@ -23,6 +24,10 @@ if TYPE_CHECKING:
     from .kernel import Kernel
 
 Prepared = tuple[ir.Program, Config, tuple[Any, ...]]
+_PRINT_HINT = (
+    "note: the kernel's output was still waiting on the GPU when the {} ended\n"
+    "help: a launch returns at once; call `cuda.synchronize()` after it to see what it printed"
+)
 
 
 class ConfiguredKernel:
@@ -81,7 +86,7 @@ class ConfiguredKernel:
         return program, config, staging.arguments
 
     def _run_on_simulator(self, args: tuple[Any, ...]) -> None:
-        device = current_device()
+        device = simulator.current_device()
         stream = self._stream()
         if stream.context is not device.context:
             raise LaunchError(
@@ -89,13 +94,15 @@ class ConfiguredKernel:
                 f"{device.id}\nhelp: make each stream after selecting the GPU that will use it"
             )
         staging = self._stage(stream, args)
-        launch = runtime.run(*self._prepared(staging), device.model, in_stream=bool(stream.number))
+        request = runtime.Request(*self._prepared(staging), device.model)
         staging.queue_copies_in()
-        number = stream.launched(launch, staging.arrays)
+        launch = runtime.submit(request, stream, arrays=staging.arrays)
+        if text := launch.output:
+            stream.defer(lambda: sys.stdout.write(text), _PRINT_HINT, len(text))
         if launch.failed:
             stream.context.finish()  # what it printed may explain the error
         else:
-            staging.copy_back(self.kernel.__name__, number)
+            staging.copy_back(self.kernel.__name__)
         runtime.report(launch)
 
     def _stream(self) -> Stream:
@@ -113,8 +120,8 @@ class ConfiguredKernel:
             if isinstance(arg, _NEEDS_TRANSLATING):
                 real_args = _for_gpu(real, args)
                 break
-        if runtime.recording():
-            runtime.report(runtime.run(*self.prepare(*args), current_device().model))
+        if simulator.recording:
+            runtime.report(runtime.run(*self.prepare(*args), simulator.current_device().model))
         try:
             self.kernel.real.configure(self.griddim, self.blockdim, self.stream, self.sharedmem)(
                 *real_args
@@ -126,10 +133,12 @@ class ConfiguredKernel:
         """Raise what the simulator would, short of running the kernel."""
         is_real = hasattr(self.stream, "handle")
         stream = (
-            Stream(current_device().context, not int(self.stream)) if is_real else self._stream()
+            Stream(simulator.current_device().context, not int(self.stream))
+            if is_real
+            else self._stream()
         )
         program, config, _ = self._prepared(self._stage(stream, args))
-        check_launch(program, config, current_device().model)
+        check_launch(program, config, simulator.current_device().model)
 
 
 class ForAll:
@@ -156,7 +165,7 @@ class ForAll:
         self.sharedmem = sharedmem
 
     def _configured(self) -> ConfiguredKernel:
-        most = self.kernel.max_threads or current_device().model.max_threads_per_block
+        most = self.kernel.max_threads or simulator.current_device().model.max_threads_per_block
         threads = self.thread_per_block or most
         configuration.dimensions(threads, "blockdim")  # or the count of blocks would be blamed
         blocks = (self.ntasks + threads - 1) // threads
@@ -167,7 +176,7 @@ class ForAll:
         if not self.ntasks:
             return
         real = backends.real()
-        if not real or runtime.recording() or kwargs:
+        if not real or simulator.recording or kwargs:
             return self._configured()(*args, **kwargs)
         # There the size of a block depends on the registers that the kernel needs.
         options = (self.ntasks, self.thread_per_block, self.stream, self.sharedmem)

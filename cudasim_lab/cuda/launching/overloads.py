@@ -13,7 +13,7 @@ from ...frontends.python import to_numba_type
 from ...frontends.python.types.promotion import EXACT, IMPOSSIBLE, SAFE, cost, rating
 from ...hardware import occupancy
 from ...ir.types import EnumType
-from ...runtime.device.contexts import current_device
+from ...runtime import simulator
 from .configuration import dimensions
 
 Types = tuple[ir.Type, ...]
@@ -40,7 +40,7 @@ class Overload:
 
     def max_cooperative_grid_blocks(self, blockdim: Any, dynsmemsize: int = 0) -> int:
         """The most blocks that are on the GPU at once, supposing that registers are no limit."""
-        model = current_device().model
+        model = simulator.current_device().model
         threads = math.prod(dimensions(blockdim, "blockdim"))
         shared = self.shared_mem_per_block + dynsmemsize
         return model.sms * occupancy(model, threads, _REGISTERS_GUESS, shared).blocks_per_sm

@@ -13,9 +13,8 @@ from typing import Any
 import numpy as np
 
 from ... import ir
-from ...diagnostics import CompileError, LaunchError
+from ...diagnostics import CompileError, LaunchError, plural
 from ...frontends.python import api, parse_signature, result_dtype
-from ...runtime.explain.wording import plural
 from .. import tracebacks
 from ..arrays.allocation import as_cuda_array, device_array, is_cuda_array, to_device
 from ..arrays.device_arrays import DeviceNDArray, as_array

@@ -9,11 +9,10 @@ import io
 import re
 import traceback
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
-from unittest import mock
 
 import numpy as np
 
@@ -29,9 +28,10 @@ from ...diagnostics import (
     format_error,
 )
 from ...hardware import find_model
-from ...runtime import Config, Launch, View, limits
-from ...runtime.device.contexts import Device, devices
-from ...runtime.device.timeline import Activity, capture
+from ...runtime import Config, Launch, Request, View, limits, simulator
+from ...runtime.device.contexts import Device
+from ...runtime.device.simulator import Watcher
+from ...runtime.device.timeline import Activity
 from ...runtime.launch.arguments import copy_arguments, named_views
 from ..errors import Failure
 from .budgets import Launched
@@ -152,12 +152,12 @@ class Namespace:
         with (
             _simulated(conditions.gpus),
             step_limit(conditions.steps),
-            mock.patch.object(runtime, "run", self._watcher(call, conditions)),
+            simulator.watched_by(self._watcher(call, conditions)),
             warnings.catch_warnings(record=True, action="always") as caught,
             redirect_stdout(printed),
         ):
             given = [_to_student(argument) for argument in arguments]
-            with capture() as timeline:
+            with simulator.timelines.capture() as timeline:
                 try:
                     value = function(*given)
                 except MemoryError:
@@ -166,7 +166,9 @@ class Namespace:
                     value, call.error = None, describe_error(error)
             # Taken before the GPU is waited for, so that a missing synchronize shows.
             call.printed = printed.getvalue()
-            hints = {effect.hint for device in devices for effect in device.context.waiting}
+            hints = {
+                effect.hint for device in simulator.devices for effect in device.context.waiting
+            }
             call.unawaited = [hint.format("function") for hint in sorted(filter(None, hints))]
             call.value = _from_student(value)
             call.arguments = [_from_student(each) for each in given]
@@ -175,14 +177,11 @@ class Namespace:
         call.warning = str(ours[0].message) if ours else ""
         return call
 
-    def _watcher(self, call: Call, conditions: Conditions) -> Any:
-        """Stands in for `runtime.run`, through which every ordinary launch goes."""
-        run = runtime.run
+    def _watcher(self, call: Call, conditions: Conditions) -> Watcher:
         seen: set[View] = set()
 
-        def watched(
-            program: ir.Program, config: Config, arguments: Any, *rest: Any, **options: Any
-        ) -> Launch:
+        def watch(request: Request, run: Callable[[Request], Launch]) -> Launch:
+            program, arguments = request.program, request.arguments
             if len(call.launches) >= _MOST_LAUNCHES:
                 raise LimitError(f"a check stops after {_MOST_LAUNCHES:,} launches")
             if conditions.dry:
@@ -191,12 +190,14 @@ class Namespace:
                 call.uploads += [view.values.copy() for view in views]
                 program = replace(program, blocks=[[ir.Instruction("exit")]])
             elif not any(launch.findings for launch in call.launches):
-                self.notable = program, config, copy_arguments(arguments, {})[0]
-            launch = run(program, config, arguments, *rest, schedule=conditions.schedule, **options)
-            call.launches.append(Launched.of(launch))
+                self.notable = program, request.config, copy_arguments(arguments)
+            launch = run(replace(request, program=program, schedule=conditions.schedule))
+            # A race between streams is the host code's fault, and is judged by its warning.
+            own = [finding for finding in launch.findings if finding.cause != "streams"]
+            call.launches.append(Launched.of(replace(launch, findings=own)))
             return launch
 
-        return watched
+        return watch
 
 
 def compile_kernel(name: str, kernel: Any, config: Config, examples: list[Any]) -> Compiled:
@@ -223,10 +224,11 @@ def compile_kernel(name: str, kernel: Any, config: Config, examples: list[Any]) 
 @contextmanager
 def _simulated(gpus: int) -> Iterator[None]:
     """So many H100s. The first keeps its memory, since an answer may use a global device array."""
+    devices = simulator.devices
     before, first, model = devices[:], devices[0], devices[0].model
     first.context.finish()
     first.model = MODEL
-    devices[1:] = [Device(number, MODEL) for number in range(1, gpus)]
+    devices[1:] = [Device(simulator, number, MODEL) for number in range(1, gpus)]
     try:
         with backends.simulator("lab.check"), first:
             yield

@@ -11,10 +11,9 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from ... import runtime
 from ...cuda.launching.configuration import dimensions
-from ...diagnostics import CudaError
+from ...diagnostics import CudaError, plural
 from ...runtime import Config, Launch, View, type_of
 from ...runtime.device.timeline import Activity
-from ...runtime.explain.wording import plural
 from ...runtime.launch.arguments import copy_arguments
 from ..errors import Failure, GradingError
 from . import budgets, comparing
@@ -127,7 +126,7 @@ class Trial:
         compiled = self._compile(kernel or self._exercise.name, config, args, given)
         program, bound = compiled.program, [*given, *compiled.fresh_variables()]
         schedule, steps = self._conditions.schedule, self._conditions.steps
-        again = partial(replay, program, config, copy_arguments(bound, {})[0], schedule, steps)
+        again = partial(replay, program, config, copy_arguments(bound), schedule, steps)
         try:
             with step_limit(steps):
                 launch = runtime.run(program, config, bound, MODEL, schedule=schedule)

@@ -1,29 +1,24 @@
-"""The simulated GPUs: which one a host thread uses, its memory, and the work it has in hand.
+"""A simulated GPU, and what a program has on it: its memory, and the work it has in hand.
 
 Kernels and copies really run at once. What a GPU would show the host only later, such as a
 kernel's prints, waits in the context as an `Effect` until the host synchronizes.
 """
 
-import atexit
 import gc
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from numbers import Integral
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 from ...diagnostics import DriverError, LaunchError
-from ...hardware import GpuModel, device_attributes, find_model
-from ...hardware.models import require_count
-from ..limits import limits
-from . import timeline
+from ...hardware import GpuModel, device_attributes
 from .footprints import Unfinished
+from .limits import Limits
+from .timeline import Timelines
 
-MAX_DEVICES = 16
 # Past this much, the oldest effects take place: a GPU too gets through its work unasked.
 _WAITING_EFFECTS, _WAITING_BYTES = 1000, 256 * 2**20
 
@@ -64,6 +59,23 @@ class ComputeCapability(NamedTuple):
     minor: int
 
 
+class Selection(threading.local):
+    """The numbers of the GPUs that a host thread has entered. It uses the last."""
+
+    def __init__(self) -> None:
+        self.stack: list[int] = []
+
+
+class Owner(Protocol):
+    """What a GPU needs of the simulator that it belongs to."""
+
+    limits: Limits
+    timelines: Timelines
+    selection: Selection
+
+    def watch_for_the_end(self) -> None: ...
+
+
 class Context:
     """Everything that a program has on one GPU, from its first use until a reset."""
 
@@ -71,8 +83,9 @@ class Context:
     deallocations = SimpleNamespace(clear=lambda: None)
     memory_manager = SimpleNamespace(deallocations=deallocations)
 
-    def __init__(self, device: "Device") -> None:
+    def __init__(self, device: "Device", language: Literal["python", "cpp"] = "python") -> None:
         self.device = device
+        self.language = language  # of the host code
         self.closed = False
         self.lock = threading.RLock()
         self.issued = 0
@@ -104,7 +117,7 @@ class Context:
             return self._allocated
 
     def reserve(self, nbytes: int) -> None:
-        total = self.device.model.memory_bytes
+        total, limits = self.device.model.memory_bytes, self.device.owner.limits
         if self.allocated + nbytes > min(total, limits.device_memory):
             gc.collect()
         with self.lock:
@@ -126,7 +139,7 @@ class Context:
         return MemoryInfo(max(0, total - self.allocated), total)
 
     def defer(self, effect: Effect) -> None:
-        _watch_for_the_end()
+        self.device.owner.watch_for_the_end()
         with self.lock:
             self.waiting.append(effect)
             excess = sum(waiting.nbytes for waiting in self.waiting) - _WAITING_BYTES
@@ -152,8 +165,17 @@ class Context:
             if self.waiting:
                 self.apply(lambda effect: includes(self.finished, effect.stream, effect.number))
 
+    def has_finished(self, reach: Reach) -> bool:
+        """Whether the host has waited for all this work."""
+        return all(includes(self.finished, *work) for work in reach.items())
+
+    def log(self, kind: str, stream: int, **details: Any) -> None:
+        """Note one call by the host, for the timelines."""
+        device = self.device
+        device.owner.timelines.log(kind, device.id, device.model, stream, **details)
+
     def synchronize(self) -> None:
-        timeline.log("synchronize", self.device, 0, name="cuda.synchronize")
+        self.log("synchronize", 0, name="cuda.synchronize")
         self.finish()
 
     def reset(self) -> None:
@@ -163,7 +185,8 @@ class Context:
 class Device:
     """One simulated GPU. The driver's attributes are its own, as in `device.WARP_SIZE`."""
 
-    def __init__(self, number: int, model: GpuModel) -> None:
+    def __init__(self, owner: Owner, number: int, model: GpuModel) -> None:
+        self.owner = owner
         self.id = number
         self.model = model
         self.context = Context(self)
@@ -217,10 +240,10 @@ class Device:
         return [*super().__dir__(), *self._attributes()]
 
     def __enter__(self) -> None:
-        _selection.stack.append(self.id)
+        self.owner.selection.stack.append(self.id)
 
     def __exit__(self, *exception: object) -> None:
-        del _selection.stack[-1:]  # `cuda.close()` may have emptied it
+        del self.owner.selection.stack[-1:]  # `cuda.close()` may have emptied it
 
     def get_primary_context(self) -> Context:
         return self.context
@@ -230,85 +253,3 @@ class Device:
         self.context.finish()
         self.context.closed = True
         self.context = Context(self)
-
-
-class _Selection(threading.local):
-    def __init__(self) -> None:
-        self.stack: list[int] = []
-
-
-_selection = _Selection()
-devices = [Device(0, find_model("h100"))]
-
-
-def use_device(name: str = "h100", count: int = 1, sms: int | None = None) -> None:
-    """Simulate `count` GPUs of this model or, with `sms`, made-up ones with that many SMs.
-
-    Device arrays stay where they are, unless their GPU is no longer there.
-    """
-    try:
-        model = find_model(name, sms)
-        count = require_count("count", count, 1, MAX_DEVICES)
-    except ValueError as error:
-        raise LaunchError.also(ValueError)(str(error)) from None
-    for removed in devices[count:]:
-        removed.reset()
-    devices[count:] = []
-    devices.extend(Device(number, model) for number in range(len(devices), count))
-    for device in devices:
-        device.model = model
-    _selection.stack[:] = [number for number in _selection.stack if number < count]
-
-
-def find_device(number: Any) -> Device:
-    if isinstance(number, Integral) and -len(devices) <= int(number) < len(devices):
-        return devices[int(number)]
-    numbers = ", ".join(str(device.id) for device in devices)
-    raise LaunchError.also(IndexError)(
-        f"there is no GPU {number!r}: the simulated GPUs are numbered {numbers}\n"
-        f'help: `lab.use_device("{devices[0].model.key}", count=...)` simulates more'
-    )
-
-
-def current_device() -> Device:
-    """The GPU that this host thread has selected. Each thread starts on GPU 0."""
-    stack = _selection.stack
-    return find_device(stack[-1]) if stack else devices[0]
-
-
-def select_device(number: int) -> Device:
-    device = find_device(number)
-    _selection.stack[-1:] = [device.id]
-    return device
-
-
-def close() -> None:
-    """Let go of this thread's GPU. In the main thread, also reset every GPU."""
-    current_device().context.finish()
-    _selection.stack.clear()
-    if threading.current_thread() is threading.main_thread():
-        for device in devices:
-            device.reset()
-
-
-def finish_unawaited(ending: str = "program") -> None:
-    """Show whatever nobody waited for, and say that on a GPU somebody has to."""
-    hints = {effect.hint: None for device in devices for effect in device.context.waiting}
-    for device in devices:
-        device.context.finish()
-    for hint in filter(None, hints):
-        sys.stdout.flush()
-        print(hint.format(ending), file=sys.stderr)
-
-
-def _after_cell(result: object) -> None:
-    finish_unawaited("cell")
-
-
-def _watch_for_the_end() -> None:
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    if shell and _after_cell not in shell.events.callbacks["post_run_cell"]:
-        shell.events.register("post_run_cell", _after_cell)
-
-
-atexit.register(finish_unawaited)

@@ -16,14 +16,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...diagnostics.viewable import Viewable
 from ...hardware import GpuModel
-
-if TYPE_CHECKING:
-    from .. import Launch
-    from .contexts import Device
+from ..results.launch import Launch
 
 # Measured through numba.cuda on an H100: docs/host-api.md has the figures behind these.
 CALL_SECONDS = 16.4e-6  # an empty launch, and taken for a copy's call too
@@ -72,13 +69,20 @@ class _Call:
     stream: int
     thread: threading.Thread
     name: str = ""
-    launch: "Launch | None" = None
+    launch: Launch | None = None
     call_seconds: float = CALL_SECONDS
     arrays: int = 0
     nbytes: int = 0
     pinned: bool = False
     waits: bool = False
     marker: Marker | None = None
+
+
+def call_seconds(kind: str, language: str) -> float:
+    """How long the host takes to queue a kernel or a copy."""
+    if language == "python":
+        return CALL_SECONDS
+    return CPP_LAUNCH_SECONDS if kind == "kernel" else CPP_COPY_SECONDS
 
 
 def copy_seconds(model: GpuModel, nbytes: int, pinned: bool) -> float:
@@ -101,7 +105,7 @@ class _Gpu:
             return max(self.streams.values())
         return max(self.streams[0], self.streams.get(stream, 0.0))
 
-    def run_kernel(self, ready: float, launch: "Launch") -> tuple[float, float]:
+    def run_kernel(self, ready: float, launch: Launch) -> tuple[float, float]:
         wanted = missing = min(launch.config.blocks, self.model.sms)
         while missing > 0:
             free, count = self.sms.pop(0)
@@ -225,43 +229,43 @@ class Timeline(Viewable):
 
 
 _lock = threading.RLock()
-_open: list[Timeline] = []
-# Events read their times off one long timeline, which runs only while there is an event to ask.
-_clock = Timeline(keep=0)
-_timing_events: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
-def log(kind: str, device: "Device", stream: int, **details: Any) -> None:
-    """Note one call by the host, if any timeline or event is there to care."""
-    if not _open and not _timing_events:
-        return
-    call = _Call(kind, device.id, device.model, stream, threading.current_thread(), **details)
-    with _lock:
-        for timeline in [*_open, _clock] if _timing_events else _open:
-            timeline._note(call)
+class Timelines:
+    """Those that are being made. The host's calls are noted only while there is one."""
 
+    def __init__(self) -> None:
+        self._open: list[Timeline] = []
+        # Events read their times off one long timeline, which runs only while there is one to ask.
+        self._clock = Timeline(keep=0)
+        self._timing_events: weakref.WeakSet[Any] = weakref.WeakSet()
 
-def keep_time_for(event: object) -> None:
-    global _clock
-    with _lock:
-        if not _timing_events:
-            _clock = Timeline(keep=0)
-        _timing_events.add(event)
-
-
-def seconds_between(start: Marker, end: Marker) -> float:
-    _clock._catch_up()
-    return _clock._markers[end] - _clock._markers[start]
-
-
-@contextmanager
-def capture() -> Iterator[Timeline]:
-    """A timeline of the calls made in the `with` block, by any thread, on idle GPUs."""
-    timeline = Timeline()
-    with _lock:
-        _open.append(timeline)
-    try:
-        yield timeline
-    finally:
+    def log(self, kind: str, device: int, model: GpuModel, stream: int, **details: Any) -> None:
+        if not self._open and not self._timing_events:
+            return
+        call = _Call(kind, device, model, stream, threading.current_thread(), **details)
         with _lock:
-            _open.remove(timeline)
+            for timeline in [*self._open, self._clock] if self._timing_events else self._open:
+                timeline._note(call)
+
+    def keep_time_for(self, event: object) -> None:
+        with _lock:
+            if not self._timing_events:
+                self._clock = Timeline(keep=0)
+            self._timing_events.add(event)
+
+    def seconds_between(self, start: Marker, end: Marker) -> float:
+        self._clock._catch_up()
+        return self._clock._markers[end] - self._clock._markers[start]
+
+    @contextmanager
+    def capture(self) -> Iterator[Timeline]:
+        """A timeline of the calls made in the `with` block, by any thread, on idle GPUs."""
+        timeline = Timeline()
+        with _lock:
+            self._open.append(timeline)
+        try:
+            yield timeline
+        finally:
+            with _lock:
+                self._open.remove(timeline)

@@ -1,11 +1,11 @@
 """Sentences for threads that wait in vain, loop for ever or end early."""
 
-from ...diagnostics import Finding, Witness
+from ...diagnostics import Finding, Witness, plural
 from ...engine.outcome import Incident
 from ...ir import OPERATIONS, Trap
-from ..limits import limits
+from ..device.simulator import simulator
 from ..results.counters import WARP_SIZE
-from .wording import Wording, labels, plural, witness
+from .wording import Wording, labels, witness
 
 
 def _stuck(
@@ -134,7 +134,9 @@ def stuck_in_grid(w: Wording, incident: Incident) -> Finding:
 
 
 def _gave_up(incident: Incident) -> str:
-    return f"stopped after {limits.steps:,} steps with no block finishing (lab.limits.steps)"
+    return (
+        f"stopped after {simulator.limits.steps:,} steps with no block finishing (lab.limits.steps)"
+    )
 
 
 def runaway(w: Wording, incident: Incident) -> Finding:
@@ -174,7 +176,7 @@ def too_deep(w: Wording, incident: Incident) -> Finding:
     return Finding(
         "stack-overflow",
         "error",
-        f"calls are nested more than {limits.call_depth} deep",
+        f"calls are nested more than {simulator.limits.call_depth} deep",
         w.where(incident.block),
         labels((incident.instruction, f"{w.thread(incident.thread)} calls again")),
         ("a GPU thread's stack is 1 KB by default; the simulator's is lab.limits.call_depth",),
@@ -196,4 +198,5 @@ def trapped(w: Wording, incident: Incident) -> Finding:
         ("on a GPU such a thread just stops, and the host is not told",) * quiet,
         "to get an error instead, use `@cuda.jit(debug=True, opt=False)`" * (quiet and not w.cpp),
         witness(incident),
+        cause="assertion" if trap.exception is AssertionError else "",
     )

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 
-from ...diagnostics import Finding
+from ...diagnostics import Finding, plural
 from ...engine.outcome import RUNAWAY, WAITING_FOR_EVER, Incident, Outcome
 from ...engine.state import layout
 from ...ir import Instruction
 from ...ir.types import OFFSET_BITS
-from ..limits import limits
+from ..device.simulator import simulator
 from . import control, memory
 from .races import race
-from .wording import Wording, plural
+from .wording import Wording
 
 _EXPLAINERS: dict[int, Callable[[Wording, Incident], Finding]] = {
     layout.RACE: race,
@@ -49,8 +49,8 @@ def explain(w: Wording, outcome: Outcome) -> list[Finding]:
     kept = []
     for severity in ("error", "warning", "note"):
         alike = [finding for finding in findings if finding.severity == severity]
-        kept += alike[: limits.findings]
-        if (more := len(alike) - limits.findings) > 0:
+        kept += alike[: simulator.limits.findings]
+        if (more := len(alike) - simulator.limits.findings) > 0:
             note = f"{plural(more, 'more ' + severity)} not shown (lab.limits.findings)"
             kept[-1] = replace(kept[-1], notes=(*kept[-1].notes, note))
     return kept

@@ -3,11 +3,12 @@
 import ast
 from contextlib import suppress
 
-from ...diagnostics import Finding
+from ...diagnostics import Finding, plural
 from ...engine.outcome import Incident
 from ...ir import Access, Axis, Instruction
 from ...ir.types import OFFSET_BITS
-from .wording import DOES, DONE, Place, Wording, labels, plural, witness
+from .pointers import stray_pointer
+from .wording import DOES, DONE, Place, Wording, also_outside, labels, witness
 
 
 def _dynamic_shared_advice(w: Wording) -> str:
@@ -60,16 +61,11 @@ def bad_index(w: Wording, incident: Incident) -> Finding:
             (incident.instruction, f"{thread} uses index {index}"),
             (incident.other_instruction, "and then goes through that view here"),
         ),
-        (valid, *_also_outside(w, incident)),
+        (valid, *also_outside(w, incident)),
         advice,
         witness(incident),
         axis.array,
     )
-
-
-def _also_outside(w: Wording, incident: Incident) -> tuple[str, ...]:
-    others = w.lanes(incident)[1:]
-    return (f"also out of bounds in this warp: {w.threads(others)}",) if others else ()
 
 
 def bad_address(w: Wording, incident: Incident) -> Finding:
@@ -79,32 +75,29 @@ def bad_address(w: Wording, incident: Incident) -> Finding:
     slots = {region.slot for region in w.regions}
     slot = nearest if nearest in slots else address >> OFFSET_BITS
     region = w.place(i, slot << OFFSET_BITS).region
-    advice = "check where this pointer comes from: a kernel can reach device memory only"
-    if region is not None:
-        offset = address - (slot << OFFSET_BITS)
-        index = (offset - region.offset) // region.dtype.itemsize
-        length = (region.buffer_bytes - region.offset) // region.dtype.itemsize
-        side = "before the start" if offset < 0 else "past the end"
-        headline = (
-            f"element {index} is {DONE[i.op]}, {side} of `{region.name}`, "
-            f"which has {plural(length, 'element')} ({plural(region.buffer_bytes, 'byte')})"
-        )
-        advice = "guard the access, so that threads beyond the data do nothing"
-        advice = _dynamic_shared_advice(w) if w.is_dynamic(region.name) else advice
-    elif nearest == 0:
-        headline = f"a null pointer is {DONE[i.op]} through"
-    else:
-        headline = f"address {address % 2**64:#x} is {DONE[i.op]}, but is in no device allocation"
+    if region is None:
+        return stray_pointer(w, incident)
+    offset = address - (slot << OFFSET_BITS)
+    index = (offset - region.offset) // region.dtype.itemsize
+    length = (region.buffer_bytes - region.offset) // region.dtype.itemsize
+    side = "before the start" if offset < 0 else "past the end"
+    headline = (
+        f"element {index} is {DONE[i.op]}, {side} of `{region.name}`, "
+        f"which has {plural(length, 'element')} ({plural(region.buffer_bytes, 'byte')})"
+    )
+    advice = "guard the access, so that threads beyond the data do nothing"
+    advice = _dynamic_shared_advice(w) if w.is_dynamic(region.name) else advice
+    history = pointee.history if (pointee := w.caller.look_up(address)) else ()
     return Finding(
         "out-of-bounds",
         "error",
         headline,
         w.where(incident.block),
-        labels((i, f"{w.thread(incident.thread)} {DOES[i.op]}")),
-        _also_outside(w, incident),
+        (*labels((i, f"{w.thread(incident.thread)} {DOES[i.op]}")), *history),
+        also_outside(w, incident),
         advice,
         witness(incident),
-        region.name if region else None,
+        region.name,
         address=address,
     )
 

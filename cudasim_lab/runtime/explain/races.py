@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from ...diagnostics import Finding, Witness
+from ...diagnostics import Finding, Witness, plural
 from ...engine.outcome import Incident
 from ...ir import Access, Instruction
 from ...ir.flow import depends_on, loops
 from ..results.counters import WARP_SIZE
-from .wording import DOES, DONE, Wording, labels, plural
+from .wording import DOES, DONE, Wording, labels
 
 
 def race(w: Wording, incident: Incident) -> Finding:

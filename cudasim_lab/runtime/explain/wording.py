@@ -6,9 +6,10 @@ from itertools import groupby
 from ...diagnostics import Label, Witness
 from ...engine.outcome import Incident
 from ...ir import Access, Instruction, Program
-from ..device.regions import Region, locate
-from ..launch.configuration import Config
+from ..results.config import Config
 from ..results.counters import WARP_SIZE
+from ..results.regions import Region, locate
+from .caller import ANONYMOUS, Caller
 
 # The Python spelling, then the C++ one
 _SPELLINGS = {
@@ -21,13 +22,17 @@ _SPELLINGS = {
     "zeros": ("cuda.to_device(np.zeros(...))", "cudaMemset"),
     "allocate": ("cuda.device_array", "cudaMalloc"),
     "dynamic": ("the launch's fourth value", "the launch's third value"),
+    "round up": ("(n + threads - 1) // threads", "(n + threads - 1) / threads"),
+    "square": ("(16, 16)", "dim3(16, 16)"),
+    "record": ("event.record(first)", "cudaEventRecord(event, first)"),
+    "wait": ("event.wait(second)", "cudaStreamWaitEvent(second, event)"),
 }
 DOES = {"load": "reads", "store": "writes", "atomic": "updates atomically"}
 DONE = {"load": "read", "store": "written", "atomic": "updated atomically"}
 
 
-def plural(count: int, noun: str, nouns: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+def spell(name: str, language: str) -> str:
+    return _SPELLINGS[name][language == "cpp"]
 
 
 @dataclass(frozen=True)
@@ -48,13 +53,14 @@ class Wording:
     program: Program
     config: Config
     regions: list[Region]
+    caller: Caller = ANONYMOUS
 
     @property
     def cpp(self) -> bool:
         return self.program.language == "cpp"
 
     def spell(self, name: str) -> str:
-        return _SPELLINGS[name][self.cpp]
+        return spell(name, self.program.language)
 
     def is_dynamic(self, name: str | None) -> bool:
         """Whether this is a shared array that the launch gives its size."""
@@ -107,3 +113,8 @@ def labels(*pairs: tuple[Instruction | None, str]) -> tuple[Label, ...]:
 
 def witness(incident: Incident) -> tuple[Witness, ...]:
     return (Witness(incident.block, incident.thread, incident.instruction.span),)
+
+
+def also_outside(w: Wording, incident: Incident) -> tuple[str, ...]:
+    others = w.lanes(incident)[1:]
+    return (f"also out of bounds in this warp: {w.threads(others)}",) if others else ()

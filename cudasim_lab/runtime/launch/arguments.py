@@ -11,7 +11,7 @@ from ...diagnostics import LaunchError
 from ...ir import ArrayType, BytesType, NoneType, PointerType, Program, TupleType, Type
 from ...ir.types import BOOL, F64, I64, OFFSET_BITS, U64, EnumType, to_word
 from ..device.memory import Allocation, Record, View
-from ..device.regions import Region, c_strides
+from ..results.regions import Region, c_strides
 
 _C128 = np.dtype(np.complex128)
 _SCALAR_SIZES = {"b": 1, "i": 8, "u": 8, "f": 8, "c": 16}  # the widest of each kind
@@ -77,9 +77,7 @@ def named_views(program: Program, arguments: Sequence[Any]) -> Iterator[tuple[st
         yield from walk(parameter.name, argument)
 
 
-def copy_arguments(
-    arguments: Sequence[Any], memory: Mapping[int, Allocation]
-) -> tuple[list[Any], dict[int, Allocation]]:
+def copy_arguments(arguments: Sequence[Any]) -> list[Any]:
     """Copies in which arrays that shared an allocation still do."""
     twins: dict[Allocation, Allocation] = {}
 
@@ -93,7 +91,7 @@ def copy_arguments(
             return replace(value, allocation=twin(value.allocation))
         return tuple(map(copy, value)) if isinstance(value, tuple) else value
 
-    copies = list(map(copy, arguments)), {slot: twin(each) for slot, each in memory.items()}
+    copies = list(map(copy, arguments))
     twins.clear()  # `copy` refers to itself, so it would keep them until the next collection
     return copies
 

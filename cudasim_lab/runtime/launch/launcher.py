@@ -1,59 +1,55 @@
 """A launch in, a Launch out."""
 
-import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from numbers import Integral
-from typing import Any
-from weakref import WeakKeyDictionary
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...diagnostics import KernelError, KernelWarning, LaunchError, LimitError
+from ...diagnostics import Finding, LaunchError, LimitError
 from ...engine.execution import execute
 from ...engine.machine.assembler import assemble
-from ...engine.outcome import Settings
-from ...engine.state import layout
+from ...engine.outcome import Outcome, Settings
 from ...hardware import GpuModel, occupancy
-from ...ir import Program, Trap
-from ..device.footprints import Footprint
-from ..device.memory import Allocation
+from ...ir import Program
+from ..device.footprints import Footprint, Kernel
+from ..device.simulator import Request, simulator
+from ..device.streams import Stream
+from ..explain.caller import ANONYMOUS, Caller
 from ..explain.incidents import explain
+from ..explain.streams import stream_race
 from ..explain.wording import Wording
-from ..limits import limits
+from ..results.config import Config
 from ..results.launch import GUESSED_REGISTERS, Arrays, Launch
 from ..results.trace import Trace
 from .arguments import Binding, copy_arguments, named_views
-from .configuration import Config, check_launch, refusal
+from .configuration import check_launch, refusal
 from .printing import Printer
 
 _TRACED_THREADS = 1024
 _TRACED_BLOCKS = 8
-_recorders: dict[object, list[Launch]] = {}
-_warned: WeakKeyDictionary[Program, set[object]] = WeakKeyDictionary()
 
 
-@contextmanager
-def record() -> Iterator[list[Launch]]:
-    """Collect every simulated launch made inside the `with`, one that raised included."""
-    key = object()
-    _recorders[key] = []
-    try:
-        yield _recorders[key]
-    finally:
-        del _recorders[key]
+def submit(request: Request, stream: Stream, caller: Caller = ANONYMOUS, arrays: int = 0) -> Launch:
+    """Launch a kernel in a stream, as Python and C++ both do.
 
+    A kernel's fault does not raise: it is in the findings. `arrays` is how many of numba.cuda's
+    arrays are among the arguments, each of which costs the host some time.
+    """
 
-def recording() -> bool:
-    return bool(_recorders)
+    def in_stream(request: Request) -> Launch:
+        ran = _execute(request, caller, footprints=stream.may_race)
+        with stream.context.lock:
+            if race := stream.find_race(ran.footprints):
+                finding = stream_race(race, stream.context.language, caller)
+                ran.findings.insert(sum(f.severity != "note" for f in ran.findings), finding)
+            launch = _launch(request, ran)
+            stream.enqueue("kernel", ran.footprints, name=launch.name, launch=launch, arrays=arrays)
+        return simulator.recorded(launch)
 
-
-def _recorded(launch: Launch) -> Launch:
-    for launches in list(_recorders.values()):
-        launches.append(launch)
-    return launch
+    return simulator.watcher(request, in_stream) if simulator.watcher else in_stream(request)
 
 
 def run(
@@ -63,15 +59,10 @@ def run(
     model: GpuModel,
     *,
     schedule: int = 0,
-    memory: Mapping[int, Allocation] | None = None,
-    trace: bool = False,
-    in_stream: bool = False,
 ) -> Launch:
-    """Run in place. A kernel's fault does not raise: it is in the findings."""
-    blocks = None if trace else ()
-    return _recorded(
-        _run(program, config, arguments, model, schedule, memory or {}, blocks, in_stream)
-    )
+    """Run in place, and in no stream."""
+    request = Request(program, config, arguments, model, schedule=schedule)
+    return simulator.recorded(_launch(request, _execute(request)))
 
 
 def simulate(
@@ -81,36 +72,53 @@ def simulate(
     model: GpuModel,
     *,
     schedule: int = 0,
-    memory: Mapping[int, Allocation] | None = None,
-    trace: bool = True,
 ) -> Launch:
-    """Run on copies, and keep the inputs so that the launch can be run again."""
+    """Trace a run on copies, and keep the inputs so that the launch can be run again."""
     check_launch(program, config, model)
-    inputs = copy_arguments(arguments, memory or {})
-    blocks = None if trace else ()
-    return _recorded(_run_on_copies(program, model, inputs, config, schedule, blocks=blocks))
+    inputs = copy_arguments(arguments)
+    request = Request(program, config, inputs, model, schedule=schedule, traced_blocks=None)
+    return simulator.recorded(_run_on_copies(request))
 
 
-def _run_on_copies(
-    program: Program,
-    model: GpuModel,
-    inputs: tuple[list[Any], dict[int, Allocation]],
-    config: Config,
-    schedule: int,
-    **options: Any,
-) -> Launch:
-    arguments, memory = copy_arguments(*inputs)
-    launch = _run(program, config, arguments, model, schedule, memory, **options)
-    launch.arrays = Arrays((name, view.values) for name, view in named_views(program, arguments))
-    launch.inputs = Arrays((name, view.values) for name, view in named_views(program, inputs[0]))
-    names = (parameter.name for parameter in program.parameters)
-    named = zip(names, arguments, strict=True)
-    launch.scalars = {name: value for name, value in named if np.isscalar(value)}
-    for array in launch.inputs.values():
+def _run_on_copies(original: Request, **changes: Any) -> Launch:
+    program, inputs = original.program, original.arguments
+    request = replace(original, arguments=copy_arguments(inputs), **changes)
+    ran = _execute(request)
+    before = Arrays((name, view.values) for name, view in named_views(program, inputs))
+    for array in before.values():
         array.flags.writeable = False
-    launch._regions = partial(Binding(program, *inputs).regions, config.shared_bytes)
-    launch._again = partial(_run_on_copies, program, model, inputs)
-    return launch
+    named = zip(program.parameters, inputs, strict=True)
+    return _launch(
+        request,
+        ran,
+        arrays=Arrays((n, view.values) for n, view in named_views(program, request.arguments)),
+        inputs=before,
+        scalars={parameter.name: value for parameter, value in named if np.isscalar(value)},
+        _regions=partial(Binding(program, inputs, {}).regions, request.config.shared_bytes),
+        _again=partial(_run_on_copies, original),
+    )
+
+
+class _Ran(NamedTuple):
+    outcome: Outcome
+    output: str
+    findings: list[Finding]
+    trace: Trace | None
+    footprints: list[Footprint]
+
+
+def _launch(request: Request, ran: _Ran, **kept: Any) -> Launch:
+    return Launch(
+        program=request.program,
+        config=request.config,
+        model=request.model,
+        schedule=int(request.schedule),
+        output=ran.output,
+        findings=ran.findings,
+        trace=ran.trace,
+        _outcome=ran.outcome,
+        **kept,
+    )
 
 
 def _blocks_to_trace(config: Config, blocks: Iterable[int] | None) -> tuple[int, ...]:
@@ -137,31 +145,22 @@ def _resident_blocks(program: Program, config: Config, model: GpuModel) -> int:
                 "launch fewer blocks, and cover the data with a grid-stride loop",
             )
             raise error.also(ValueError)(*error.findings)
-        limits.require(
+        simulator.limits.require(
             "resident_threads", config.threads, "{} threads would wait at a grid barrier"
         )
-    return min(room, max(limits.resident_threads // threads, 1))
+    return min(room, max(simulator.limits.resident_threads // threads, 1))
 
 
-def _run(
-    program: Program,
-    config: Config,
-    arguments: Sequence[Any],
-    model: GpuModel,
-    schedule: int,
-    memory: Mapping[int, Allocation],
-    blocks: Iterable[int] | None,
-    footprints: bool = False,
-    keep_going: bool = False,
-    probe: int | None = None,
-) -> Launch:
+def _execute(request: Request, caller: Caller = ANONYMOUS, footprints: bool = False) -> _Ran:
+    program, config, model = request.program, request.config, request.model
+    schedule, limits = request.schedule, simulator.limits
     check_launch(program, config, model)
     if not isinstance(schedule, Integral) or schedule < 0:
         raise LaunchError.also(ValueError)(
             f"a schedule is a whole number from 0 up, not {schedule!r}"
         )
-    binding = Binding(program, arguments, memory)
-    traced = _blocks_to_trace(config, blocks)
+    binding = Binding(program, request.arguments, request.memory)
+    traced = _blocks_to_trace(config, request.traced_blocks)
     settings = Settings(
         grid=config.grid,
         block=config.block,
@@ -172,9 +171,9 @@ def _run(
         call_depth=limits.call_depth,
         traced_blocks=traced,
         trace_events=limits.trace_events,
-        keep_going=keep_going,
+        keep_going=request.keep_going,
         footprints=footprints,
-        probe=probe,
+        probe=request.probe,
     )
     printer = Printer(program, binding.memory, limits.output)
     try:
@@ -186,47 +185,14 @@ def _run(
     # Most launches have nothing to explain and nothing to show, and are spared the time.
     needs_names = outcome.incidents or traced or footprints
     regions = binding.regions(config.shared_bytes) if needs_names else []
-    wording = Wording(program, config, regions)
-    return Launch(
-        program=program,
-        config=config,
-        model=model,
-        schedule=int(schedule),
-        output=printer.text(outcome.prints_dropped),
-        findings=explain(wording, outcome),
-        trace=Trace(outcome, traced, regions) if traced else None,
-        _outcome=replace(outcome, footprints={}) if footprints else outcome,
-        _footprints=[
-            Footprint(binding.memory[slot], low, marks, wording, slot)
+    kernel = Kernel(program, config, regions)
+    return _Ran(
+        replace(outcome, footprints={}) if footprints else outcome,
+        printer.text(outcome.prints_dropped),
+        explain(Wording(*kernel, caller), outcome),
+        Trace(outcome, traced, regions) if traced else None,
+        [
+            Footprint(binding.memory[slot], low, marks, kernel, slot)
             for slot, (low, marks) in outcome.footprints.items()
         ],
     )
-
-
-def report(launch: Launch) -> None:
-    """End an ordinary launch: raise for an error, and show each warning once for its kernel."""
-    if not launch.findings:
-        return
-    if launch.failed:
-        error: type[KernelError] = KernelError
-        for incident in launch._outcome.incidents:
-            trap = incident.instruction.detail
-            if incident.kind == layout.TRAPPED and isinstance(trap, Trap) and trap.exception:
-                error = KernelError.also(trap.exception)
-        raise error(*(finding for finding in launch.findings if finding.severity != "note"))
-
-    seen = _warned.setdefault(launch.program, set())
-    # A `cuda.syncthreads` with no brackets is the likely cause of any race.
-    slips = [finding.message for finding in launch.findings if finding.kind == "not-called"]
-    for finding in launch.findings:
-        key = (finding.kind, tuple(label.span for label in finding.labels))
-        if finding.severity == "warning" and key not in seen:
-            # Naming the kernel in place of a file keeps a notebook's temporary paths out of it.
-            line = launch.program.span.line if launch.program.span else 0
-            warnings.warn_explicit(
-                KernelWarning("\n\n".join([finding.message, *slips])),
-                KernelWarning,
-                f"<{launch.name}>",
-                line,
-            )
-            seen.add(key)

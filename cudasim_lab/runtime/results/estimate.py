@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from ...engine.outcome import Outcome, Traffic
 from ...hardware import GpuModel, Occupancy
 from ...ir import OPERATIONS, Instruction
-from ..launch.configuration import Config
+from .config import Config
 from .counters import SECTOR_BYTES, WARP_SIZE, Counters, Executed
 
 LAUNCH_SECONDS = 3.1e-6

@@ -12,12 +12,11 @@ from ...diagnostics.viewable import Viewable
 from ...engine.outcome import Outcome
 from ...hardware import GpuModel, Occupancy, occupancy
 from ...ir import Program
-from ..device.footprints import Footprint
-from ..device.regions import Region
-from ..launch.configuration import Config
+from .config import Config
 from .counters import Counters, Executed, add_up, executed_instructions
 from .estimate import Estimate, estimate
 from .profile import describe
+from .regions import Region
 from .trace import Trace
 
 # Only NVIDIA's compiler knows how many a kernel needs. Simple kernels need about this many.
@@ -35,7 +34,7 @@ class Arrays(dict[str, np.ndarray]):
         raise LaunchError.also(KeyError)(f"this launch has no array {name!r}\nhelp: {advice}")
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Launch(Viewable):
     program: Program
     config: Config
@@ -44,12 +43,11 @@ class Launch(Viewable):
     output: str
     findings: list[Finding]
     trace: Trace | None = None
-    # These are filled in by lab.simulate: each array's contents at the end, and at the start.
+    # Only from lab.simulate: each array's contents at the end, and at the start.
     arrays: Arrays = field(default_factory=Arrays)
     inputs: Arrays = field(default_factory=Arrays)
     scalars: dict[str, Any] = field(default_factory=dict)  # the arguments that are numbers
     _outcome: Outcome
-    _footprints: list[Footprint]
     _regions: Callable[[], list[Region]] = list
     _again: Callable[..., "Launch"] | None = None
 
@@ -100,21 +98,24 @@ class Launch(Viewable):
         With `keep_going`, an access that is out of bounds ends only its own thread.
         """
         schedule = self.schedule if schedule is None else schedule
-        return self._repeat(config or self.config, schedule, blocks=blocks, keep_going=keep_going)
+        traced = None if blocks is None else tuple(blocks)
+        return self._repeat(config or self.config, schedule, traced, keep_going=keep_going)
 
     def last_writer(self, array: str, element: tuple[int, ...]) -> Witness | None:
         """The thread and line that last wrote an element of an argument, found by a rerun."""
         region = next(region for region in self._regions() if region.name == array)
-        again = self._repeat(self.config, self.schedule, blocks=(), probe=region.address(element))
+        again = self._repeat(self.config, self.schedule, (), probe=region.address(element))
         if (found := again._outcome.last_writer) is None:
             return None
         block, thread, instruction = found
         return Witness(block, thread, instruction.span)
 
-    def _repeat(self, config: Config, schedule: int, **options: Any) -> "Launch":
+    def _repeat(
+        self, config: Config, schedule: int, blocks: tuple[int, ...] | None, **options: Any
+    ) -> "Launch":
         if self._again is None:
             raise LaunchError("only a launch from lab.simulate keeps its inputs, to be run again")
-        return self._again(config, schedule, **options)
+        return self._again(config=config, schedule=schedule, traced_blocks=blocks, **options)
 
     def __str__(self) -> str:
         return describe(self.program, self.config, self.findings, self.counters, self.estimate)

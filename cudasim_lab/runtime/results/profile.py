@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 
-from ...diagnostics import Finding
+from ...diagnostics import Finding, plural
 from ...ir import Program
-from ..explain.wording import plural
-from ..launch.configuration import Config
+from .config import Config
 from .counters import Counters
 from .estimate import INSTRUCTION_LATENCY, L2_LATENCY, Estimate
 

@@ -10,8 +10,8 @@ from ...engine.outcome import Outcome
 from ...engine.state import layout
 from ...ir import OPERATIONS, Access, Axis, Instruction
 from ...ir.types import BOOL, OFFSET_BITS, from_words
-from ..device.regions import Region
 from .counters import WARP_SIZE
+from .regions import Region
 
 
 @dataclass(frozen=True, slots=True)

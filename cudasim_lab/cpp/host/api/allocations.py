@@ -11,22 +11,19 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
 from ....diagnostics import Label, LimitError
 from ....ir.types import OFFSET_BITS
 from ....runtime import Allocation, limits
-from ....runtime.device.contexts import includes
+from ....runtime.device.contexts import Context, includes
 from ....runtime.device.streams import Stream
 from ..addresses import SLOTS, nearest_slot
 from ..channel import NO_ACCESS, READ_ONLY, READ_WRITE, Channel
 from ..codes import Error
 from .problems import Refusal, Site
-
-if TYPE_CHECKING:
-    from .session import Context
 
 Kind = Literal["device", "variable", "array", "managed", "pinned", "registered"]
 PAGE = mmap.PAGESIZE
@@ -51,7 +48,7 @@ class Block:
     address: int
     size: int
     allocation: Allocation
-    context: "Context | None"  # None if it outlives them all
+    context: Context | None  # None if it outlives them all
     made: Site
     name: str
     host_address: int | None = None
@@ -92,7 +89,7 @@ class Memory:
         self,
         kind: Kind,
         size: int,
-        context: "Context | None",
+        context: Context | None,
         made: Site,
         name: str = "",
         host_address: int | None = None,
@@ -139,7 +136,7 @@ class Memory:
         self._used[block.device] -= block.size
         block.freed, block.guards, block.allocation = site, [], Allocation(np.zeros(0, np.uint8))
 
-    def free_bytes(self, context: "Context") -> int:
+    def free_bytes(self, context: Context) -> int:
         return context.device.model.memory_bytes - self._used[context.device.id]
 
     def find(self, address: int) -> tuple[Block, int] | None:

@@ -1,14 +1,17 @@
 """Copying and filling. Every copy is of a box of bytes: planes of rows."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ....engine.state.layout import POISON
 from ....ir.types import U8
 from ....runtime import Allocation, View
-from ....runtime.device.streams import Copy
+from ....runtime.device.streams import Stream
+from ....runtime.explain.caller import Caller
+from ....runtime.explain.streams import stream_race
 from ..addresses import SLOTS, nearest_slot
 from ..channel import NO_ACCESS, READ_ONLY
 from ..codes import Error
@@ -16,7 +19,7 @@ from .allocations import WORD, Block
 from .modules import variable_at
 from .problems import Refusal, Site
 from .session import Session, api
-from .streams import Stream, queue_for
+from .streams import stream_for
 
 Box = tuple[int, int, int]  # planes, rows, and bytes in a row
 HOST_TO_HOST, TO_DEVICE, TO_HOST, ON_DEVICE, EITHER = range(5)
@@ -154,10 +157,18 @@ def _check_written(s: Session, source: End, box: Box) -> None:
     )
 
 
-def _check_race(s: Session, stream: Stream, site: Site, box: Box, *ends: End) -> None:
-    views = (end.view(box) if end.on_device else None for end in ends)
-    if race := stream.find_race(Copy(*views), cpp=True):
-        s.problems.add(replace(race, where=site.where, labels=(*race.labels, *site.label())))
+def _enqueue(
+    s: Session,
+    stream: Stream,
+    site: Site,
+    way: str,
+    box: Box,
+    ends: tuple[End, End],
+    **details: Any,
+) -> None:
+    to, source = (end.view(box) if end.on_device else None for end in ends)
+    if race := stream.enqueue_copy(way, to, source, **details):
+        s.problems.add(stream_race(race, "cpp", Caller(site.where, site.span)))
 
 
 def _read(s: Session, end: End, box: Box) -> View:
@@ -186,7 +197,7 @@ def _finish(s: Session, stream: Stream) -> None:
 
 def copy(s: Session, to: End, source: End, box: Box, kind: int, stream: int | None = None) -> None:
     """With no stream, the host waits for it."""
-    queue, site = queue_for(s, stream or 0), s.site
+    queue, site = stream_for(s, stream or 0), s.site
     if 0 in box:
         return
     _locate(s, to, "destination", box)
@@ -210,9 +221,9 @@ def copy(s: Session, to: End, source: End, box: Box, kind: int, stream: int | No
         _write(s, to, box, _read(s, source, box))
         way = "on_device" if on_device else "to_device" if to.on_device else "to_host"
         nbytes = box[0] * box[1] * box[2]
-        stream_now.enqueue(way, nbytes=nbytes, pinned=is_pinned, waits=waits or not is_pinned)
+        details = {"nbytes": nbytes, "pinned": is_pinned, "waits": waits or not is_pinned}
+        _enqueue(s, stream_now, site, way, box, (to, source), **details)
         s.queued_at = s.host_seconds
-        _check_race(s, stream_now, site, box, to, source)
         if waits:
             _finish(s, stream_now)
         for end, how in () if waits else ((source, READ_ONLY), (to, NO_ACCESS)):
@@ -224,7 +235,7 @@ def copy(s: Session, to: End, source: End, box: Box, kind: int, stream: int | No
 
 
 def _fill(s: Session, to: End, box: Box, pattern: bytes, stream: int | None) -> None:
-    queue, site = queue_for(s, stream or 0), s.site
+    queue, site = stream_for(s, stream or 0), s.site
     if 0 in box:
         return
     _locate(s, to, "destination", box)
@@ -237,8 +248,8 @@ def _fill(s: Session, to: End, box: Box, pattern: bytes, stream: int | None) -> 
     def work(stream_now: Stream) -> None:
         if not queue.context.fault and to.block and not to.block.freed:
             _write(s, to, box, np.tile(np.frombuffer(pattern, U8), box[2] // len(pattern)))
-            stream_now.enqueue("on_device", nbytes=box[1] * box[2] // 2)
-            _check_race(s, stream_now, site, box, to, End(0))
+            nbytes = box[1] * box[2] // 2
+            _enqueue(s, stream_now, site, "on_device", box, (to, End(0)), nbytes=nbytes)
         if stream is None and not to.on_device:
             _finish(s, stream_now)
 

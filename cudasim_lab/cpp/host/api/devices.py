@@ -35,7 +35,7 @@ def cudasimNotice(s: Session, code: int) -> None:
 
 @api("cuDeviceGetCount", in_context=False)
 def cudaGetDeviceCount(s: Session, count: int) -> None:
-    s.give(count, "i", len(s.models))
+    s.give(count, "i", len(s.devices))
 
 
 @api(in_context=False)
@@ -76,7 +76,7 @@ def cudaDeviceGetPCIBusId(s: Session, text: int, room: int, device: int) -> None
 @api("cuDeviceGetByPCIBusId", in_context=False)
 def cudaDeviceGetByPCIBusId(s: Session, device: int, text: int) -> None:
     wanted = s.channel.read_text(text).upper()
-    for number in range(len(s.models)):
+    for number in range(len(s.devices)):
         whole = _bus_id(s, number)
         if wanted in (whole, whole.removeprefix("0000:"), whole.removesuffix(".0")):
             return s.give(device, "i", number)
@@ -85,7 +85,7 @@ def cudaDeviceGetByPCIBusId(s: Session, device: int, text: int) -> None:
 
 @api("cuCtxSynchronize")
 def cudaDeviceSynchronize(s: Session) -> None:
-    s.context.device.context.synchronize()
+    s.context.synchronize()
 
 
 @api(in_context=False)

@@ -5,10 +5,11 @@ from pathlib import Path
 from ....diagnostics import CompileError, NotSimulatedError
 from ....frontends import ptx
 from ..codes import Error
+from .contexts import ProgramContext
 from .kernels import config_of, launch, read_arguments
 from .modules import Function, Module
 from .problems import Refusal
-from .session import Context, Session, api
+from .session import Session, api
 
 _BUFFER_POINTER, _BUFFER_SIZE = 1, 2
 _INFO_LOG, _ERROR_LOG = 3, 5  # each is followed by the option that gives its size
@@ -42,9 +43,9 @@ def cuDeviceTotalMem(s: Session, nbytes: int, device: int) -> None:
 # Contexts
 
 
-def _context(s: Session, handle: int) -> Context:
+def _context(s: Session, handle: int) -> ProgramContext:
     try:
-        return s.look_up(handle, Context, "context")
+        return s.look_up(handle, ProgramContext, "context")
     except Refusal as refusal:
         raise Refusal(Error.DeviceUninitialized, refusal.headline) from None
 
@@ -56,7 +57,7 @@ def cuDevicePrimaryCtxRetain(s: Session, context: int, device: int) -> None:
 
 @api(in_context=False)
 def cuDevicePrimaryCtxRelease(s: Session, device: int) -> None:
-    s.primary(device).device.context.finish()  # it lives on, since the runtime API may be using it
+    s.primary(device).finish()  # it lives on, since the runtime API may be using it
 
 
 @api(in_context=False)
@@ -169,7 +170,7 @@ def cuModuleLoadDataEx(
 
 @api()
 def cuModuleUnload(s: Session, handle: int) -> None:
-    s.context.device.context.finish()
+    s.context.finish()
     for block in s.look_up(handle, Module, "module").variables.values():
         s.memory.free(block, s.site)
     s.forget(handle)

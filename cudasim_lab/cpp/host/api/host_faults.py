@@ -1,27 +1,29 @@
 """Sentences for what the host does wrong with memory, and for what it forgets to wait for."""
 
 import re
-from typing import TYPE_CHECKING
 
-from ....diagnostics import Finding
-from ....runtime.explain.wording import plural
+from ....diagnostics import Finding, plural
 from ..channel import NO_ACCESS
-from .allocations import Block, Guard
-from .problems import Site
-
-if TYPE_CHECKING:
-    from .session import Session
+from .allocations import Block, Guard, Memory
+from .problems import Problems, Site
 
 _NEAR_NULL = 2**24
 _STACK_DEPTHS = range(2**19, 2**32)
 
 
-def explain_fault(s: "Session", address: int, is_arithmetic: int) -> bool:
+def explain_fault(
+    memory: Memory,
+    problems: Problems,
+    site: Site,
+    stack_address: int,
+    address: int,
+    is_arithmetic: int,
+) -> bool:
     """The program has touched memory that it may not. Returns whether it can go on."""
-    site, does, found = s.site, s.site.does, s.memory.find(address)
+    does, found = site.does, memory.find(address)
     if not is_arithmetic and found and found[0].guards and 0 <= found[1] < found[0].size:
-        if (guard := s.memory.trespass(*found)) and not site.polls:
-            s.problems.add(_too_early(site, found[0], guard))
+        if (guard := memory.trespass(*found)) and not site.polls:
+            problems.add(_too_early(site, found[0], guard))
         return True
 
     if is_arithmetic:
@@ -38,7 +40,7 @@ def explain_fault(s: "Session", address: int, is_arithmetic: int) -> bool:
         advice = "was this pointer ever given memory, and did that allocation succeed?"
         if "argv" in site.text:
             advice = 'the program expects arguments: a cell gives them as `%%cuda --args "1 2"`'
-    elif s.stack_address - address in _STACK_DEPTHS:
+    elif stack_address - address in _STACK_DEPTHS:
         kind, headline = "crash", "the host has probably run out of stack"
         advice = (
             "get a large array from `malloc`, `new` or `std::vector`; or is a recursion endless?"
@@ -48,7 +50,7 @@ def explain_fault(s: "Session", address: int, is_arithmetic: int) -> bool:
         advice = "check the index against the array's size, and that the pointer is still good"
     labels = (*site.label(), *(found[0].history() if found else ()))
     notes = ("the program crashes here, with a segmentation fault",) * (not is_arithmetic)
-    s.problems.add(Finding(kind, "error", headline, site.where, labels, notes, advice))
+    problems.add(Finding(kind, "error", headline, site.where, labels, notes, advice))
     return False
 
 
@@ -85,12 +87,12 @@ def _too_early(site: Site, block: Block, guard: Guard) -> Finding:
     )
 
 
-def explain_lost_output(s: "Session", unprinted: list[tuple[Site, str]]) -> None:
+def explain_lost_output(problems: Problems, unprinted: list[tuple[Site, str]]) -> None:
     if not unprinted:
         return
     site, lines = unprinted[0][0], "".join(text for _, text in unprinted).splitlines() or [""]
     more = f", and {plural(len(lines) - 1, 'more line')}" * (len(lines) > 1)
-    s.problems.add(
+    problems.add(
         Finding(
             "missing-synchronize",
             "warning",

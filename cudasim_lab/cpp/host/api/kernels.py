@@ -10,8 +10,8 @@ import numpy as np
 from .... import hardware, ir, runtime
 from ....diagnostics import Finding, LaunchError
 from ....ir.types import OFFSET_BITS, U8
-from ....runtime import Config, View
-from ....runtime.device.contexts import Effect
+from ....runtime import Config, Request, View, simulator
+from ....runtime.device.streams import Stream
 from ....runtime.launch.configuration import check_launch
 from ....runtime.results.launch import GUESSED_REGISTERS
 from ..addresses import SLOTS
@@ -19,10 +19,11 @@ from ..channel import NO_ACCESS
 from ..codes import Error
 from . import kernel_faults
 from .allocations import Block
+from .contexts import ProgramContext
 from .modules import Function, own_module
 from .problems import Refusal, Site
-from .session import Context, Session, api
-from .streams import Stream, queue_for
+from .session import Session, api
+from .streams import stream_for
 
 # While launches are being recorded, the first few of each kernel keep a trace and their inputs.
 TRACED_LAUNCHES = 4
@@ -71,7 +72,7 @@ def read_arguments(s: Session, function: Function, table: int) -> list[bytes]:
 def launch(
     s: Session, function: Function, config: Config, stream: int, arguments: list[bytes]
 ) -> None:
-    queue, context, site = queue_for(s, stream), s.context, s.site
+    queue, context, site = stream_for(s, stream), s.context, s.site
     if queue.context is not context:
         there, here = queue.context.device.id, context.device.id
         headline = f"this stream is GPU {there}'s, and the launch is on GPU {here}"
@@ -95,14 +96,11 @@ def _check(
     s: Session, function: Function, program: ir.Program, config: Config, model: hardware.GpuModel
 ) -> None:
     try:
-        check_launch(program, config, model)
+        check_launch(program, config, model, "cpp")
     except LaunchError as error:
         why = error.findings[0]
-        advice = why.help.replace("//", "/").replace("(16, 16)", "dim3(16, 16)")
-        if "shared" in why.headline and config.shared_bytes <= model.shared_per_block_optin:
-            advice += ", or ask for more with `cudaFuncSetAttribute`"
         headline = f"`{program.name}` never runs: {why.headline}"
-        raise Refusal(Error.InvalidValue, headline, advice, kind="launch") from None
+        raise Refusal(Error.InvalidValue, headline, why.help, kind="launch") from None
     if config.threads_per_block > (most := _most_threads(function)):
         headline = f"`{program.name}` never runs: its `__launch_bounds__` allow {most} threads"
         raise Refusal(Error.InvalidValue, headline, kind="launch")
@@ -137,12 +135,16 @@ def _traits(program: ir.Program) -> tuple[bool, bool]:
     return any(wide), any(i.op == "grid_barrier" for i in program.instructions())
 
 
-def _can_reach(context: Context, block: Block) -> bool:
+def _can_reach(context: ProgramContext, block: Block) -> bool:
     return block.device in (None, context.device.id, *context.peers) and not block.freed
 
 
 def _reachable(
-    s: Session, context: Context, function: Function, program: ir.Program, arguments: list[bytes]
+    s: Session,
+    context: ProgramContext,
+    function: Function,
+    program: ir.Program,
+    arguments: list[bytes],
 ) -> dict[int, Block]:
     """The others need be neither mirrored nor watched."""
     if _traits(program)[0]:
@@ -184,7 +186,7 @@ def _argument(
 
 def _run(
     s: Session,
-    context: Context,
+    context: ProgramContext,
     function: Function,
     program: ir.Program,
     config: Config,
@@ -199,14 +201,13 @@ def _run(
     s.launch_counts[function.name] += 1
     is_early = s.launch_counts[function.name] <= TRACED_LAUNCHES
     trace = (
-        runtime.recording() and is_early and sum(b.size for b in blocks.values()) <= _TRACED_BYTES
+        simulator.recording and is_early and sum(b.size for b in blocks.values()) <= _TRACED_BYTES
     )
     memory = {slot: block.allocation for slot, block in blocks.items()}
-    done = runtime.run(
-        program, config, values, model, memory=memory, trace=trace, in_stream=stream.may_race
-    )
+    request = Request(program, config, values, model, memory, traced_blocks=None if trace else ())
+    done = runtime.submit(request, stream, kernel_faults.caller(s, site, program, values))
 
-    number, s.queued_at = stream.enqueue("kernel", name=program.name, launch=done), s.host_seconds
+    s.queued_at = s.host_seconds
     for block, before in mirrored.items():
         if (changed := s.memory.send_changes(block, before)) is not None:
             s.memory.guard(block, changed, NO_ACCESS, stream, site, f"`{program.name}`")
@@ -217,23 +218,17 @@ def _run(
             context.unprinted.remove(printed)
             s.channel.print(printed[1])
 
-        stream.context.defer(Effect(stream.number, number, show))
-
-    done.findings[:] = [kernel_faults.reword(s, f, program, values, site) for f in done.findings]
-    if race := stream.find_race(done, cpp=True):
-        done.findings.append(replace(race, labels=(*race.labels, *site.label())))
+        stream.defer(show)
     for finding in done.findings:
-        _note(s, context, finding, stream, number)
+        _note(s, context, finding, stream)
 
 
-def _note(s: Session, context: Context, finding: Finding, stream: Stream, number: int) -> None:
+def _note(s: Session, context: ProgramContext, finding: Finding, stream: Stream) -> None:
     if finding.severity != "error" or context.fault:
         s.problems.add(finding)
         return
     context.fault = s.problems.add(finding, kernel_faults.code_for(finding))
-    stream.context.defer(
-        Effect(stream.number, number, lambda: setattr(context, "has_failed", True))
-    )
+    stream.defer(lambda: setattr(context, "has_failed", True))
 
 
 def config_of(*numbers: int) -> Config:

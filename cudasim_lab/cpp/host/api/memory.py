@@ -6,7 +6,7 @@ from ..codes import Error
 from .allocations import Block, Kind
 from .problems import Refusal
 from .session import Session, api
-from .streams import queue_for
+from .streams import stream_for
 
 PITCH_ALIGNMENT = 512
 _PORTABLE = 1  # an H100 does not report this flag of cudaHostAlloc
@@ -45,7 +45,7 @@ def cudaMalloc(s: Session, pointer: int, nbytes: int) -> None:
 
 @api("cuMemAllocAsync")
 def cudaMallocAsync(s: Session, pointer: int, nbytes: int, stream: int) -> None:
-    queue_for(s, stream)
+    stream_for(s, stream)
     _give_new(s, pointer, "device", nbytes)
 
 
@@ -127,19 +127,19 @@ def release(s: Session, pointer: int, *kinds: Kind) -> None:
 @api("cuMemFree")
 def cudaFree(s: Session, pointer: int) -> None:
     if pointer:
-        s.context.device.context.finish()
+        s.context.finish()
     release(s, pointer, "device", "managed")
 
 
 @api("cuMemFreeAsync")
 def cudaFreeAsync(s: Session, pointer: int, stream: int) -> None:
-    queue_for(s, stream)
+    stream_for(s, stream)
     release(s, pointer, "device", "managed")
 
 
 @api("cuMemFreeHost")
 def cudaFreeHost(s: Session, pointer: int) -> None:
-    s.context.device.context.finish()
+    s.context.finish()
     release(s, pointer, "pinned")
 
 

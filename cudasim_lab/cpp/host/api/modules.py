@@ -9,8 +9,9 @@ from ....frontends import ptx
 from ....runtime import limits
 from ..codes import Error
 from .allocations import Block
+from .contexts import ProgramContext
 from .problems import Refusal, Site
-from .session import Context, Session, api
+from .session import Session, api
 
 # Since no block is handed out twice, the heap has this many times the room that it allows.
 _HEAP_SLACK = 8
@@ -74,7 +75,7 @@ class Module:
 
 
 def _allocate(
-    s: Session, variable: ptx.Variable, symbols: ptx.Symbols, context: Context | None
+    s: Session, variable: ptx.Variable, symbols: ptx.Symbols, context: ProgramContext | None
 ) -> Block:
     declared = symbols.variables.get(variable.name, ptx.Declaration(variable.name, None))
     kind = "managed" if variable.managed or context is None else "variable"
@@ -97,7 +98,7 @@ def _initialize(
         s.channel.write(block.host_address, block.allocation.data)
 
 
-def _heap(s: Session, context: Context) -> Block:
+def _heap(s: Session, context: ProgramContext) -> Block:
     if context.heap is None:
         limit = context.limits[2]
         room = max(min(_HEAP_SLACK * limit, 2**27), 2 * limit)

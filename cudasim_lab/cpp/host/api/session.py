@@ -7,13 +7,16 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 from ....frontends import ptx
 from ....hardware import GpuModel
 from ....runtime.device.contexts import Device
+from ....runtime.device.streams import Event
 from ..channel import Call, Channel, ProgramEnded
 from ..codes import Error
 from .allocations import Block, Memory
+from .contexts import ProgramContext
 from .host_faults import explain_fault, explain_lost_output
 from .problems import Problem, Problems, Refusal, Site
 
@@ -21,8 +24,6 @@ _T = TypeVar("_T")
 _Function = TypeVar("_Function", bound=Callable[..., int | None])
 # Less than this between two calls is taken for noise, and not for work by the host.
 _HOST_WORK_SECONDS = 0.002
-# By cudaLimit, on an H100: the stack, printf's buffer, the heap, an L2 fetch, the L2 set aside.
-_LIMITS = {0: 1024, 1: 8_650_752, 2: 8 * 2**20, 5: 64, 6: 9_830_400}
 
 
 @dataclass(frozen=True)
@@ -46,38 +47,18 @@ def api(*other_names: str, in_context: bool = True) -> Callable[[_Function], _Fu
     return register
 
 
-@dataclass(eq=False)
-class Context:
-    """What a program has on one GPU. The runtime API uses each GPU's primary context."""
-
-    device: Device
-    is_primary: bool = True
-    destroyed: bool = False
-    fault: Problem | None = None  # a kernel's, from the moment that it happens
-    has_failed: bool = False  # from when the host has waited for that kernel
-    peers: set[int] = field(default_factory=set)
-    limits: dict[int, int] = field(default_factory=_LIMITS.copy)
-    flags: int = 0
-    cache_preference: int = 0
-    program: Any = None  # the program's own module, once it is loaded here
-    heap: Block | None = None
-    textures: dict[int, tuple[ptx.Texture, Block]] = field(default_factory=dict)
-    descriptions: dict[int, tuple[bytes, bytes]] = field(default_factory=dict)  # of each texture
-    unprinted: list[tuple[Site, str]] = field(default_factory=list)
-
-
 @dataclass
 class Thread:
-    contexts: list[Context] = field(default_factory=list)
+    contexts: list[ProgramContext] = field(default_factory=list)
     last_error: Error | None = None
     unchecked: list[Problem] = field(default_factory=list)
 
 
 class Session:
     def __init__(
-        self, channel: Channel, models: list[GpuModel], symbols: ptx.Symbols, sites: list[Site]
+        self, channel: Channel, devices: list[Device], symbols: ptx.Symbols, sites: list[Site]
     ) -> None:
-        self.channel, self.models, self.symbols = channel, models, symbols
+        self.channel, self.devices, self.symbols = channel, devices, symbols
         self.memory = Memory(channel)
         self.problems = Problems()
         self.site, self.call_name = Site(), ""
@@ -85,18 +66,19 @@ class Session:
         self.host_seconds = self.queued_at = 0.0
         self.stack_address = 0
         self.is_initialized = False
-        self.contexts: list[Context] = []
+        self.contexts: list[ProgramContext] = []
         # What the program registers as it starts. Keys are the host's addresses for them.
         self.module: ptx.Module | None = None
         self.kernel_names: dict[int, str] = {}
         self.variable_names: dict[int, str] = {}
         self.managed: dict[str, Block] = {}
+        self.recorded_at: WeakKeyDictionary[Event, float] = WeakKeyDictionary()  # `host_seconds`
         self.launch_counts: Counter[str] = Counter()
         self._sites = sites
         self._lost: set[int] = set()
         self._asked: list[object] = []
         self._threads: defaultdict[int, Thread] = defaultdict(Thread)
-        self._handles: dict[int, tuple[object, Context | None]] = {}
+        self._handles: dict[int, tuple[object, ProgramContext | None]] = {}
         self._numbers = itertools.count(0x1000, 0x10)
 
     def serve(self) -> None:
@@ -106,9 +88,9 @@ class Session:
                 self.channel.reply(self._answer(self.channel.receive()))
         except ProgramEnded as end:
             if end.last_words:
-                explain_fault(self, *end.last_words.arguments[:2])
+                self._fault(end.last_words)
         for context in self.contexts:
-            explain_lost_output(self, context.unprinted)
+            explain_lost_output(self.problems, context.unprinted)
 
     def _answer(self, call: Call) -> int:
         self.site = self._sites[call.site if call.site < len(self._sites) else 0]
@@ -116,7 +98,7 @@ class Session:
         if call.seconds_away > _HOST_WORK_SECONDS:
             self.host_seconds += call.seconds_away
         if call.name == "cudasimFault":
-            return explain_fault(self, *call.arguments[:2])
+            return self._fault(call)
         function, is_driver = FUNCTIONS[call.name], not call.name.startswith("cuda")
         try:
             if is_driver:
@@ -135,6 +117,11 @@ class Session:
         self.memory.release_guards()
         return result
 
+    def _fault(self, call: Call) -> bool:
+        address, is_arithmetic = call.arguments[:2]
+        state = self.memory, self.problems, self.site, self.stack_address
+        return explain_fault(*state, address, is_arithmetic)
+
     def _require_driver(self, name: str, function: ApiFunction) -> None:
         if not self.is_initialized and name != "cuInit":
             raise Refusal(
@@ -144,7 +131,7 @@ class Session:
             advice = "call `cuCtxCreate`, or `cuDevicePrimaryCtxRetain` and `cuCtxSetCurrent`"
             raise Refusal(Error.DeviceUninitialized, "this thread has no current context", advice)
 
-    def require_no_fault(self, context: Context | None) -> None:
+    def require_no_fault(self, context: ProgramContext | None) -> None:
         if context and context.has_failed and context.fault and context.fault.code:
             context.fault.noticed |= self.site.checks_result
             self.thread.unchecked.append(context.fault)
@@ -159,11 +146,11 @@ class Session:
     # Contexts
 
     @property
-    def context(self) -> Context:
+    def context(self) -> ProgramContext:
         stack = self.thread.contexts
-        if not stack or (stack[-1].destroyed and stack[-1].is_primary):
+        if not stack or (stack[-1].closed and stack[-1].is_primary):
             stack[-1:] = [self.primary(self.device_number)]
-        if stack[-1].destroyed:
+        if stack[-1].closed:
             raise Refusal(Error.ContextIsDestroyed, "this thread's context has been destroyed")
         return stack[-1]
 
@@ -172,40 +159,41 @@ class Session:
         return self.thread.contexts[-1].device.id if self.thread.contexts else 0
 
     def model(self, device: int) -> GpuModel:
-        if not 0 <= device < len(self.models):
+        if not 0 <= device < len(self.devices):
             raise Refusal(
                 Error.InvalidDevice,
-                f"there is no GPU {device}: the last is number {len(self.models) - 1}",
-                f'`lab.use_device("{self.models[0].key}", count=2)` simulates two',
+                f"there is no GPU {device}: the last is number {len(self.devices) - 1}",
+                f'`lab.use_device("{self.devices[0].model.key}", count=2)` simulates two',
             )
-        return self.models[device]
+        return self.devices[device].model
 
-    def primary(self, device: int) -> Context:
+    def primary(self, device: int) -> ProgramContext:
         alike = (c for c in self.contexts if c.is_primary and c.device.id == device)
         return next(alike, None) or self.new_context(device, is_primary=True)
 
-    def new_context(self, device: int, is_primary: bool) -> Context:
+    def new_context(self, device: int, is_primary: bool) -> ProgramContext:
         if device in self._lost:
             advice = "a reset does not cure a kernel's fault: the program must start again"
             raise Refusal(Error.DevicesUnavailable, f"GPU {device} is lost to this process", advice)
         self.is_initialized = True
-        self.contexts.append(context := Context(Device(device, self.model(device)), is_primary))
+        self.model(device)  # or there is no such GPU
+        self.contexts.append(context := ProgramContext(self.devices[device], is_primary))
         return context
 
-    def destroy(self, context: Context) -> None:
-        context.device.context.finish()
+    def destroy(self, context: ProgramContext) -> None:
+        context.finish()
         self.memory.release_guards()
         for block in [block for block in self.memory.live.values() if block.context is context]:
             self.memory.free(block, self.site)
         self._handles = {n: pair for n, pair in self._handles.items() if pair[1] is not context}
-        context.destroyed = True
+        context.closed = True
         if context.fault:
             self._lost.add(context.device.id)
         self.contexts.remove(context)
 
     # Handles
 
-    def handle_for(self, thing: object, owner: Context | None) -> int:
+    def handle_for(self, thing: object, owner: ProgramContext | None) -> int:
         number = next(self._numbers)
         self._handles[number] = (thing, owner)
         return number

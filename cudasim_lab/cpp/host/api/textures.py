@@ -79,7 +79,7 @@ def cudaArrayGetInfo(s: Session, channels: int, extent: int, flags: int, handle:
 @api()
 def cudaFreeArray(s: Session, handle: int) -> None:
     if handle:
-        s.context.device.context.finish()
+        s.context.finish()
         release(s, _array(s, handle).block.address, "array")
         s.forget(handle)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from numbers import Integral
 
-from ..diagnostics import LaunchError, LimitError
+from ...diagnostics import LaunchError, LimitError
 
 
 @dataclass(slots=True)
@@ -35,6 +35,3 @@ class Limits:
                 f"{what.format(f'{wanted:,}')}, and the simulator's limit is {limit:,}\n"
                 f"help: use a smaller size, or raise the limit: `lab.limits.{name} = {wanted:_}`"
             )
-
-
-limits = Limits()

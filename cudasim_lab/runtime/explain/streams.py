@@ -1,0 +1,58 @@
+"""Sentences for a race between the work of two streams."""
+
+from ...diagnostics import Finding, Label
+from ...ir import Access
+from ...ir.types import OFFSET_BITS
+from ..device.footprints import Footprint, StreamRace
+from ..results.regions import locate
+from .caller import ANONYMOUS, Caller
+from .wording import DOES, DONE, Wording, labels, spell
+
+
+def _who(footprint: Footprint) -> str:
+    return f"`{footprint.kernel.program.name}`" if footprint.kernel else "a copy"
+
+
+def _element(footprint: Footprint, byte: int) -> str | None:
+    """The one that holds this byte, as the kernel knows it."""
+    if (kernel := footprint.kernel) is None:
+        return None
+    region, element = locate(kernel.regions, footprint.slot << OFFSET_BITS | byte)
+    return Wording(*kernel).subscript(region.name, element or ()) if region else None
+
+
+def _label(footprint: Footprint, op: str) -> tuple[Label, ...]:
+    """The line of the access, if the kernel has only one that it could be."""
+    if (kernel := footprint.kernel) is None:
+        return ()
+    names = {region.name for region in kernel.regions if region.slot == footprint.slot}
+    found = {
+        i.span: i
+        for i in kernel.program.instructions()
+        if i.op == op and isinstance(i.detail, Access) and i.detail.array in names
+    }
+    text = f"{_who(footprint)} {DOES[op]}"
+    return labels(*((i, text) for i in found.values())) if len(found) == 1 else ()
+
+
+def stream_race(race: StreamRace, language: str, caller: Caller = ANONYMOUS) -> Finding:
+    """`language` is the host code's, and `caller` queued the later work."""
+    earlier, later = race.earlier, race.later
+    what = _element(later, race.byte) or _element(earlier, race.byte) or "part of a device array"
+    notes = ["the simulator follows the order of the calls, which a GPU does only within a stream"]
+    if race.with_default_stream:
+        notes.append("the default stream and a non-blocking stream do not wait for each other")
+    if language == "python" and not later.kernel:
+        notes.append("a copy that names no stream goes in the one that its array was made in")
+    return Finding(
+        "race",
+        "warning",
+        f"{what} is {DONE[race.earlier_op]} by {_who(earlier)}, and {DONE[race.later_op]} by "
+        f"{_who(later)} in another stream, in no fixed order",
+        Wording(*later.kernel).where() if later.kernel else caller.where,
+        (*_label(earlier, race.earlier_op), *_label(later, race.later_op), *caller.label()),
+        tuple(notes),
+        "queue both in one stream, or make the second stream wait: "
+        f"`{spell('record', language)}`, then `{spell('wait', language)}`",
+        cause="streams",
+    )
