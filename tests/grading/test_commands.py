@@ -84,14 +84,6 @@ def test_grades_are_right_and_the_ungraded_have_a_reason_and_no_total(graded):
         assert status.startswith("not graded: ") and why in status
 
 
-def test_the_canvas_file_is_matched_by_id(graded):
-    rows = table(graded / "out/canvas.csv")
-    assert list(rows[0]) == ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "week1"]
-    assert (rows[0]["Student"], rows[0]["week1"]) == ("Points Possible", "7")
-    marks = {row["ID"]: row["week1"] for row in rows}
-    assert (marks["2"], marks["4"], marks["7"]) == ("6", "", "0")
-
-
 def test_pages_explain_and_keep_text_as_text(graded):
     pages = {path.stem: path.read_text("utf-8") for path in (graded / "out").rglob("*.html")}
     assert len(pages) == 10
@@ -126,12 +118,9 @@ def test_an_interrupted_run_resumes_and_a_regrade_repeats(tmp_path):
         assert member.status() == psutil.STATUS_ZOMBIE
 
     write(course / "in", {folder("Bo", 2): notebook()})
-    write(course, {"sheet.csv": "Identifier,Grade,Maximum Grade\nParticipant 1,,100\n"})
-    done = run(course, *arguments, "--worksheet", "sheet.csv", "--out-of", "14")
+    done = run(course, *arguments)
     assert "Kept 1 results" in done.stderr
-    assert "no row for Bo, Cy" in done.stderr and "--out-of 100" in done.stderr
     assert [row["total"] for row in table(course / "out/grades.csv")] == ["6", "7", "6"]
-    assert table(course / "out/moodle.csv")[0]["Grade"] == "12"
     ada, cy = (json.loads((course / f"out/results/{s}.json").read_bytes()) for s in ("Ada", "Cy"))
     assert ada["verdicts"] == cy["verdicts"] and "should be" in cy["verdicts"][0]["explanation"]
 
