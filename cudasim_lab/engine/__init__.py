@@ -1,16 +1,23 @@
 """One interpreter, compiled once by Numba, that runs any program a warp at a time.
 
 Ordinary Python, in the order in which a launch meets it:
-    analysis, assembler   a program becomes an array of Ops
-    build, execution      the engine is loaded, and run in slices
-    results, outcome      what it left becomes plain data
+    machine/analysis, machine/assembler   a program becomes an array of Ops
+    build, cache, execution               the engine is loaded, and run in slices
+    results, outcome                      what it left becomes plain data
 
-Compiled, from the top down:
-    scheduler, blocks     which warp runs next; barriers
-    interpreter           one warp: divergence and reconvergence
-    arithmetic, lanewise, floats, warp_sync, memory, atomics      the operations
-    costs, races, ordering, reports                               the counters and the checks
-    layout, opcodes, lanes, structs, functions, heap              what all of those are made of
+Compiled. Each folder imports only from those below it:
+    machine/  scheduler, blocks           which warp runs next; barriers
+              interpreter                 one warp: divergence and reconvergence
+    ops/      arithmetic, lanewise, memory, atomics, warp_sync      what each operation does
+    checks/   bounds, uninitialized, races, ordering, runaway       what can go wrong
+              patterns, costs, counting                             the counters
+              reports, footprints, trace                            what is left for Python
+    state/    layout, opcodes, heap                   the structs of a launch, and their memory
+    jit/      decorators, structs, lanes, floats      the Numba and LLVM plumbing
+
+Two numbers measure work. *Cycles* are a GPU's, from `hardware/cycles.py`: they give the clock, the
+estimate and the limit on steps. *Fuel* is the simulator's own time. It decides when the engine
+returns to Python, and nothing else.
 
 Importing `execution` imports Numba, so nothing is imported here.
 """

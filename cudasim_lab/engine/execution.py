@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from ..diagnostics.progress import Progress
+from ..hardware.cycles import STEP
 from ..ir import Instruction, Program
 from ..ir.types import OFFSET_BITS
 from . import results
@@ -14,14 +15,15 @@ from .build import load_engine
 from .jit.structs import WARP_SIZE, words_at
 from .machine.analysis import ANYWHERE, Use
 from .machine.assembler import Code, assemble
-from .outcome import RUNAWAY, WAITING_FOR_EVER, Memory, Outcome, Settings
+from .outcome import Memory, Outcome, Settings
 from .state import layout
 from .state.layout import Buffer, Machine
 
-SLICE = 4_000_000  # of work: some tens of milliseconds
+SLICE = 4_000_000  # of fuel: some tens of milliseconds
 _ROOM = 1 << 22  # facts and remembered accesses, of 64 bytes each
 _SHUFFLED_RESIDENTS = 4
 _BLOCKS_TIMED = 1 << 14
+_FOR_EVER = 1 << 62  # cycles
 
 # Takes a print instruction and one thread's words. Returns False once it wants no more.
 Printer = Callable[[Instruction, list[int]], bool]
@@ -41,8 +43,8 @@ def execute(
     m = launch.machine
     try:
         with Progress(f"Simulating {program.name}") as progress:
-            stuck = launch.run(advance, printer, progress)
-        return results.collect(m, launch.code, settings, launch.slots, stuck)
+            launch.run(advance, printer, progress)
+        return results.collect(m, launch.code, settings, launch.slots)
     finally:
         m.status = layout.DISCARDED
         advance(ctypes.addressof(m))
@@ -84,7 +86,8 @@ class _Launch:
             remembers_all=code.has_fences or code.has_partial_syncwarps,
             room=_ROOM,
             room_for_facts=_ROOM // 2,
-            block_work_count=min(blocks, _BLOCKS_TIMED),
+            allowance=min(settings.steps * STEP, _FOR_EVER),
+            blocks_timed=min(blocks, _BLOCKS_TIMED),
         )
         if settings.schedule:
             # RandomState's numbers are the same in every version of NumPy.
@@ -94,7 +97,7 @@ class _Launch:
             self._point("block_order", generator.permutation(blocks))
         if traced := settings.traced_blocks:
             m.traced_count = len(traced)
-            m.events_per_block = max(1, settings.trace_events // len(traced))
+            m.records_per_block = max(1, settings.trace_events // len(traced))
             self._point("traced_blocks", traced)
 
     def _address(self, array: np.ndarray) -> int:
@@ -144,27 +147,16 @@ class _Launch:
             may_race = use.stores or use.loads or self.code.has_fences or self.settings.probe
             buffer.checked = bool(buffer.writable and may_race and space != "local")
 
-    def run(self, advance: Callable[[int], None], printer: Printer, progress: Progress) -> int:
-        """Returns RUNAWAY or WAITING_FOR_EVER if the launch had to be given up, and otherwise 0."""
-        m, budget = self.machine, self.settings.steps
-        finished = since = 0
-        polls_at_half_time = None
+    def run(self, advance: Callable[[int], None], printer: Printer, progress: Progress) -> None:
+        m = self.machine
         while True:
-            m.pause_at = m.work + min(SLICE, budget // 4 + 1)
+            m.fuel = SLICE
             advance(ctypes.addressof(m))
             if m.printed_count:
                 self._drain(printer)
             if m.status != layout.RUNNING:
-                return 0
+                return
             progress.update(m.blocks_finished / m.blocks)
-            if m.blocks_finished > finished:
-                finished, since, polls_at_half_time = m.blocks_finished, m.work, None
-            elif polls_at_half_time is None:
-                if m.work - since > budget // 2:
-                    # Whichever loop is outermost from here on is the one that does not end.
-                    m.outermost_loop, polls_at_half_time = 0, m.polls
-            elif m.work - since > budget:
-                return WAITING_FOR_EVER if m.polls > polls_at_half_time else RUNAWAY
 
     def _drain(self, printer: Printer) -> None:
         m = self.machine

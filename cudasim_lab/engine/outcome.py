@@ -7,12 +7,9 @@ from typing import Protocol
 import numpy as np
 
 from ..ir import Instruction
-from .state.layout import Event, Site
+from .state.layout import Site, TraceRecord
 
-SITE, EVENT = np.dtype(Site), np.dtype(Event)
-
-# Beside the kinds of layout.Report: a launch that ran out of steps while working, or while waiting.
-RUNAWAY, WAITING_FOR_EVER = -1, -2
+SITE, TRACE_RECORD = np.dtype(Site), np.dtype(TraceRecord)
 
 
 class Memory(Protocol):
@@ -55,6 +52,7 @@ class Incident:
     other_block: int = 0
     other_thread: int = 0
     distance: int = 0
+    at_least: bool = False  # whether counting stopped early
     # For a block that is stuck: the threads that wait at each instruction.
     waiting: list[tuple[Instruction, list[int]]] = field(default_factory=list)
 
@@ -80,10 +78,10 @@ class Outcome:
     traffic: list[Traffic]
     footprints: dict[int, tuple[int, np.ndarray]]  # by slot: the first byte used, and Buffer.marks
     hottest_atomic: int  # roughly the most atomics on any one global address
-    longest_work: int  # of any warp
+    longest_cycles: int  # of any warp
     most_waits: int  # for global memory, of any warp
-    block_work: np.ndarray  # of the first blocks
-    events: np.ndarray  # of EVENT
+    block_cycles: np.ndarray  # of all its warps, for each of the first blocks
+    events: np.ndarray  # of TRACE_RECORD
     trace_cut: bool
     prints_dropped: int
     last_writer: tuple[int, int, Instruction] | None  # of the probe: block, thread, instruction

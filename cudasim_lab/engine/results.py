@@ -9,12 +9,12 @@ import numpy as np
 
 from ..ir import Instruction
 from ..ir.types import OFFSET_BITS
+from .checks.counting import ATOMIC_BUCKETS
 from .checks.races import TABLES
 from .jit.structs import WARP_SIZE, words_at
 from .machine.assembler import Code
 from .machine.interpreter import ONE_CALL
-from .ops.memory import ATOMIC_BUCKETS
-from .outcome import EVENT, SITE, Incident, Outcome, Settings, Traffic
+from .outcome import SITE, TRACE_RECORD, Incident, Outcome, Settings, Traffic
 from .state import layout
 from .state.layout import Block, Buffer, Machine, Report, Warp
 
@@ -22,7 +22,7 @@ _STUCK_BLOCK = (layout.STUCK_IN_WARP, layout.SPLIT_BARRIER, layout.SKIPPED_BARRI
 _WITH_OTHER_PC = (layout.RACE, layout.SPLIT_BARRIER, layout.SKIPPED_BARRIER)
 
 
-def collect(m: Machine, code: Code, settings: Settings, slots: list[int], stuck: int) -> Outcome:
+def collect(m: Machine, code: Code, settings: Settings, slots: list[int]) -> Outcome:
     incidents = []
     address: Any = m.last_report
     while address:
@@ -30,8 +30,8 @@ def collect(m: Machine, code: Code, settings: Settings, slots: list[int], stuck:
         incidents.append(_incident(m, code, report))
         address = report.earlier
     incidents.reverse()
-    if stuck:
-        incidents.append(_endless_loop(m, code, stuck))
+    if m.given_up:
+        incidents.append(_endless_loop(m, code, m.given_up))
 
     hottest = 0
     if m.atomic_counts:
@@ -50,10 +50,10 @@ def collect(m: Machine, code: Code, settings: Settings, slots: list[int], stuck:
         ],
         footprints={b.slot: (b.marked_from, _marks(b)) for b in buffers if b.marked_to},
         hottest_atomic=hottest,
-        longest_work=m.longest_work,
+        longest_cycles=m.longest_cycles,
         most_waits=m.most_waits,
-        block_work=words_at(m.block_work, m.block_work_count),
-        events=_records(m.events, m.event_count, EVENT),
+        block_cycles=words_at(m.block_cycles, m.blocks_timed),
+        events=_records(m.records, m.record_count, TRACE_RECORD),
         trace_cut=bool(m.trace_cut),
         prints_dropped=m.prints_dropped,
         last_writer=None if settings.probe is None else _last_writer(m, code, settings.probe),
@@ -87,6 +87,7 @@ def _incident(m: Machine, code: Code, report: Report) -> Incident:
     )
     if report.kind == layout.RACE:
         block, thread = _split_id(m, report.other)
+        incident = replace(incident, at_least=bool(m.races_uncounted))
         return replace(incident, other_block=block, other_thread=thread, distance=report.distance)
     if report.kind in _STUCK_BLOCK:
         return replace(incident, waiting=_waiting(m, code, Block.at(Warp.at(report.warp).block)))

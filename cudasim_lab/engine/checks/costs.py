@@ -5,69 +5,19 @@ each of which serves one 4-byte word in a pass, or wavefront. Constant memory se
 a pass.
 """
 
-import ctypes
-
-from ..jit.decorators import compiled
+from ..jit.decorators import compiled, inlined
 from ..jit.lanes import (
     ALL_LANES,
-    FIRST_HALF,
-    HALF_WARP,
-    any_bits,
-    choose,
     count,
     each,
     first,
-    highest,
-    lane_numbers,
-    lowest,
     read,
     write,
 )
-from ..jit.structs import WARP_SIZE, Words, words
-from ..ops.opcodes import LOAD
-from ..state.heap import allocate
-from ..state.layout import GLOBAL, SHARED, Machine, Op, Pattern, Site
-
-LINE = 128
-_PATTERN_SIZE = ctypes.sizeof(Pattern)
-
-
-@compiled
-def distinct(keys: Words, mask: int) -> int:
-    """The lanes of `mask` whose key no earlier lane has."""
-    firsts, greatest, previous = 0, -(2**63), -(2**63)
-    for lane in each(mask):
-        key = keys[lane]
-        # Keys mostly rise with the lane, and then there is no need to search.
-        if key > greatest or (key != previous and not (read(keys) == key) & firsts):
-            firsts |= 1 << lane
-        greatest, previous = max(greatest, key), key
-    return firsts
-
-
-@compiled
-def study(m: Machine, op: Op, site: Site, mask: int, addresses: Words, space: int) -> None:
-    """Make these addresses the site's pattern."""
-    if not site.pattern:
-        site.pattern = allocate(m, _PATTERN_SIZE)
-        site.pattern.costs = allocate(m, 8 * LINE)
-    pattern = site.pattern
-    deltas = choose(mask, read(addresses) - addresses[first(mask)], 0)
-    write(pattern.deltas, deltas, ALL_LANES)
-    pattern.mask, pattern.space = mask, space
-    pattern.low, pattern.high, pattern.bits = lowest(deltas), highest(deltas), any_bits(deltas)
-    pattern.contiguous = (deltas == lane_numbers() * op.size) == ALL_LANES
-    # Blocks that are 16 threads wide put one row of a matrix or a tile in each half of a warp.
-    step, starts = pattern.deltas[1], choose(FIRST_HALF, 0, pattern.deltas[HALF_WARP])
-    regular = (deltas == (lane_numbers() & HALF_WARP - 1) * step + starts) == ALL_LANES
-    pattern.step = step if regular else -1
-    pattern.firsts = distinct(pattern.deltas, mask)
-    # Of many lanes that read one address, at least one of any two differs from a later writer.
-    seconds = distinct(pattern.deltas, mask & ~pattern.firsts)
-    pattern.witnesses = mask if m.remembers_all else pattern.firsts | seconds
-    for position in range(0, LINE, WARP_SIZE):
-        write(words(int(pattern.costs) + 8 * position), 0, ALL_LANES)
-    m.work += 30
+from ..jit.structs import WARP_SIZE
+from ..state.layout import GLOBAL, SHARED, Cost, Machine, Op, Pattern
+from ..state.opcodes import LOAD
+from .patterns import LINE, distinct
 
 
 @compiled
@@ -80,17 +30,16 @@ def _partners_agree(pattern: Pattern, distance: int) -> bool:
 
 
 @compiled
-def price(m: Machine, op: Op, pattern: Pattern, start: int) -> int:
-    """Two counts, as low | high << 16: sectors and lines, or wavefronts and bank conflicts."""
+def _price_global(m: Machine, pattern: Pattern, start: int, cost: Cost) -> None:
     offsets = read(pattern.deltas) + start
-    if pattern.space == GLOBAL:
-        write(m.keys, offsets >> 5, ALL_LANES)
-        sectors = distinct(m.keys, pattern.firsts)
-        write(m.keys, offsets >> 7, ALL_LANES)
-        return count(sectors) | count(distinct(m.keys, sectors)) << 16
-    if pattern.space != SHARED:
-        return count(pattern.firsts)
+    write(m.keys, offsets >> 5, ALL_LANES)
+    sectors = distinct(m.keys, pattern.firsts)
+    write(m.keys, offsets >> 7, ALL_LANES)
+    cost.sectors, cost.lines = count(sectors), count(distinct(m.keys, sectors))
 
+
+@compiled
+def _price_shared(m: Machine, op: Op, pattern: Pattern, start: int, cost: Cost) -> None:
     # A wide element fills several banks, so fewer lanes are served together: half a warp for 8
     # bytes, a quarter for 16. A load serves twice as many if neighbouring lanes pair up.
     width = max(op.request, 4)
@@ -98,8 +47,7 @@ def price(m: Machine, op: Op, pattern: Pattern, start: int) -> int:
     wide_load = width > 4 and op.opcode == LOAD
     if wide_load and (_partners_agree(pattern, 1) or _partners_agree(pattern, 2)):
         group *= 2
-    write(m.keys, offsets >> first(width), ALL_LANES)
-    wavefronts = conflicts = 0
+    write(m.keys, read(pattern.deltas) + start >> first(width), ALL_LANES)
     for lane_0 in range(0, WARP_SIZE, group):
         depth = 0
         write(m.scratch, 0, ALL_LANES)
@@ -107,6 +55,26 @@ def price(m: Machine, op: Op, pattern: Pattern, start: int) -> int:
             bank = m.keys[lane] & places - 1
             m.scratch[bank] += 1
             depth = max(depth, m.scratch[bank])
-        wavefronts += depth
-        conflicts += max(depth - 1, 0)
-    return wavefronts | conflicts << 16
+        cost.wavefronts += depth
+        cost.conflicts += max(depth - 1, 0)
+
+
+@compiled
+def price(m: Machine, op: Op, pattern: Pattern, start: int, cost: Cost) -> None:
+    cost.version = pattern.version
+    cost.sectors = cost.lines = cost.wavefronts = cost.conflicts = cost.passes = 0
+    if pattern.space == GLOBAL:
+        _price_global(m, pattern, start, cost)
+    elif pattern.space == SHARED:
+        _price_shared(m, op, pattern, start, cost)
+    else:
+        cost.passes = count(pattern.firsts)
+
+
+@inlined
+def cost_of(m: Machine, op: Op, pattern: Pattern, start: int) -> Cost:
+    """Moving a pattern by whole cache lines changes no cost, so each is worked out only once."""
+    cost = pattern.costs[start & LINE - 1]
+    if cost.version != pattern.version:
+        price(m, op, pattern, start, cost)
+    return cost

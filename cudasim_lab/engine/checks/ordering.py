@@ -11,7 +11,7 @@ empty stamp is 0, which is before every clock.
 import ctypes
 
 from ..jit.decorators import compiled, inlined
-from ..jit.lanes import ALL_LANES, choose, each, read, write
+from ..jit.lanes import ALL_LANES, Row, choose, each, lane_numbers, read, write
 from ..jit.structs import WARP_SIZE, Words, pointer_to, words
 from ..state.heap import allocate
 from ..state.layout import SHARED, Buffer, Fact, Machine, Warp
@@ -66,8 +66,25 @@ def _follows_from(m: Machine, root: Fact, thread_id: int, clock: int, effort: in
             if behind and behind.searched != m.search:
                 behind.searched, behind.next = m.search, m.unsearched
                 m.unsearched = behind
-        m.work += 2
+        m.fuel -= 2
     return True
+
+
+@inlined
+def plainly_ordered(m: Machine, warp: Warp, buffer: Buffer, stamps: Row) -> int:
+    """The lanes that come after their `stamps` by a rule that needs no search."""
+    clocks = stamps >> m.clock_shift
+    thread_ids = (stamps & (1 << m.clock_shift) - 1) >> m.id_shift
+    same_thread = thread_ids == lane_numbers() + warp.thread_id
+    same_warp = (thread_ids & -WARP_SIZE) == warp.thread_id
+    same_block = (thread_ids >> m.thread_bits) == warp.block.number
+
+    before_syncwarp = same_warp & (clocks < warp.sync_clock)
+    before_barrier = same_block & (clocks < warp.block.barrier_clock)
+    before_grid_barrier = clocks < m.grid_clock
+    left_by_finished_block = ~same_block if buffer.space == SHARED else 0
+    synchronized = before_syncwarp | before_barrier | before_grid_barrier
+    return same_thread | synchronized | left_by_finished_block
 
 
 @compiled

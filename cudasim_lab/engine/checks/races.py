@@ -10,14 +10,16 @@ can, so kernels with those keep the others in a list.
 from typing import Any
 
 from ..jit.decorators import compiled, inlined
-from ..jit.lanes import ALL_LANES, each, gather, lane_numbers, read, write
+from ..jit.lanes import ALL_LANES, each, gather, lane_numbers, peek, read, write
 from ..jit.structs import WARP_SIZE, Words, words
 from ..state.heap import allocate
 from ..state.layout import (
     ATOMIC,
     RACE,
+    RACE_FREE,
     RESULT_USED,
     SHARED,
+    VOLATILE,
     WRITE,
     Buffer,
     Machine,
@@ -25,7 +27,17 @@ from ..state.layout import (
     Pattern,
     Warp,
 )
-from .ordering import EVERY_FACT, as_fact, id_in, join, new_fact, ordered, publish, stamp_of
+from .ordering import (
+    EVERY_FACT,
+    as_fact,
+    id_in,
+    join,
+    new_fact,
+    ordered,
+    plainly_ordered,
+    publish,
+    stamp_of,
+)
 from .reports import report
 
 # Buffer.shadows has three tables for each of READ, WRITE and ATOMIC...
@@ -34,6 +46,9 @@ _FIRST, _SECOND, _OTHERS = range(TABLES)
 # ...and three for what the atomics on an element have published: to all, and within which block.
 _FOR_DEVICE, _FOR_BLOCK, _WHICH_BLOCK = range(3 * TABLES, 3 * TABLES + 3)
 _FEW_FACTS = 16
+# Past this many races, a block stops checking the loads and stores that are already reported.
+# Each race is slow to count, and an endless loop full of them must still be given up soon.
+MOST_RACES = 1 << 20
 
 
 @inlined
@@ -56,12 +71,13 @@ def _entry(buffer: Buffer, which: int, cell: int) -> int:
 @compiled
 def check_warp(m: Machine, warp: Warp, op: Op, buffer: Buffer, pattern: Pattern, start: int) -> int:
     """Settle the plain cases in all lanes at once. Returns the lanes left for `check_lane`."""
+    if warp.block.races > MOST_RACES and m.sites[op.pc].raced:
+        m.races_uncounted = 1
+        return 0
     if op.size != 1 << buffer.grain:
         return pattern.mask
-    block = warp.block
     offset = start >> buffer.grain << 3
     write(m.keys, read(pattern.deltas) >> buffer.grain << 3, ALL_LANES)
-    ids = lane_numbers() + warp.thread_id
     settled = pattern.firsts
     for which in range(3 * TABLES):
         table = buffer.shadows[which]
@@ -70,15 +86,8 @@ def check_warp(m: Machine, warp: Warp, op: Op, buffer: Buffer, pattern: Pattern,
         stamps: Any = (
             read(words(table + offset)) if pattern.contiguous else gather(table + offset, m.keys, 8)
         )
-        if which % TABLES == _OTHERS:
-            settled &= stamps == 0
-            continue
-        clocks = stamps >> m.clock_shift
-        thread_ids = (stamps & (1 << m.clock_shift) - 1) >> m.id_shift
-        here = (thread_ids >> m.thread_bits) == block.number
-        safe = (clocks < m.grid_clock) | (thread_ids == ids) | here & (clocks < block.barrier_clock)
-        safe |= (clocks < warp.sync_clock) & ((thread_ids & -WARP_SIZE) == warp.thread_id)
-        settled &= safe | ~here if buffer.space == SHARED else safe
+        listed = which % TABLES == _OTHERS
+        settled &= stamps == 0 if listed else plainly_ordered(m, warp, buffer, stamps)
 
     cells = int(_table(m, buffer, TABLES * op.access)) + offset
     stamp = stamp_of(m, warp, 0, op.pc)
@@ -101,6 +110,8 @@ def _distance(m: Machine, one: int, other: int) -> int:
 def _report_race(m: Machine, warp: Warp, op: Op, lane: int, address: int, earlier: int) -> None:
     pc, other = earlier & (1 << m.id_shift) - 1, id_in(m, earlier)
     race = report(m, warp, RACE, op.pc, pc, 1 << lane, address, other)
+    m.sites[op.pc].raced = 1
+    warp.block.races += 1
     # The threads that are furthest apart are the ones to show, since they decide the fix.
     distance = _distance(m, earlier, stamp_of(m, warp, lane, op.pc))
     if distance > race.distance:
@@ -130,7 +141,7 @@ def check_lane(
                 if pc != reported and not ordered(m, warp, lane, buffer, earlier, EVERY_FACT):
                     _report_race(m, warp, op, lane, address, earlier)
                     reported = pc
-                m.work += 1
+                m.fuel -= 1
             if op.access == WRITE and which % TABLES == _OTHERS:
                 words(buffer.shadows[which])[cell] = 0  # this write now stands for them
 
@@ -154,7 +165,7 @@ def check_lane(
         if forgotten and m.remembers_all and m.room > m.room_for_facts:
             others = _table(m, buffer, own + _OTHERS)
             others[cell] = new_fact(m, 0, forgotten, others[cell], 0)
-    m.work += 4
+    m.fuel -= 4
 
 
 @compiled
@@ -174,3 +185,47 @@ def exchange_facts(
     if tells and for_block and (for_block != for_device or buffer.space == SHARED):
         _table(m, buffer, _FOR_BLOCK)[cell] = publish(m, nearby, for_block)
         _table(m, buffer, _WHICH_BLOCK)[cell] = number + 1
+
+
+@inlined
+def load_may_race(op: Op, buffer: Buffer) -> bool:
+    return buffer.checked != 0 and not (op.flags & RACE_FREE and buffer.space == SHARED)
+
+
+@inlined
+def check_load(
+    m: Machine, warp: Warp, op: Op, buffer: Buffer, pattern: Pattern, start: int
+) -> None:
+    for lane in each(check_warp(m, warp, op, buffer, pattern, start) & pattern.witnesses):
+        check_lane(m, warp, op, buffer, lane, start + pattern.deltas[lane], False)
+    if op.flags & VOLATILE and m.has_fences:
+        for lane in each(pattern.mask):
+            exchange_facts(m, warp, buffer, lane, start + pattern.deltas[lane], True, False)
+
+
+@inlined
+def check_store(
+    m: Machine, warp: Warp, op: Op, buffer: Buffer, lane: int, offset: int, value: int
+) -> None:
+    """For one lane, just before it stores `value`."""
+    unchanged = (peek(buffer.data + offset, op.size) ^ value) << 64 - 8 * op.size == 0
+    check_lane(m, warp, op, buffer, lane, offset, unchanged)
+
+
+@inlined
+def signal_by_store(
+    m: Machine, warp: Warp, op: Op, buffer: Buffer, pattern: Pattern, start: int
+) -> None:
+    """A volatile store after a fence is a flag, and tells what an atomic would."""
+    if op.access == ATOMIC and buffer.checked:
+        for lane in each(pattern.mask):
+            exchange_facts(m, warp, buffer, lane, start + pattern.deltas[lane], False, True)
+
+
+@inlined
+def check_atomic(
+    m: Machine, warp: Warp, op: Op, buffer: Buffer, lane: int, offset: int, changed: bool
+) -> None:
+    if m.has_fences:
+        exchange_facts(m, warp, buffer, lane, offset, op.flags & RESULT_USED != 0, changed)
+    check_lane(m, warp, op, buffer, lane, offset, False)

@@ -17,7 +17,8 @@ from .structs import Pointer
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_SCALARS = {
+# Numba's type for each annotation that is not a struct's.
+ANNOTATIONS = {
     int: types.int64,
     Any: types.int64,  # an address that may be of anything
     bool: types.boolean,
@@ -43,7 +44,7 @@ def declare(function: Any, signature: Any, emit: Callable[..., Any]) -> None:
 def compiled(function: Function, inline: bool = False) -> Function:
     """Compile into the engine, with no reference counting and no checks for division by zero."""
     *parameters, result = (
-        _SCALARS.get(hint) or Pointer(hint) for hint in get_type_hints(function).values()
+        ANNOTATIONS.get(hint) or Pointer(hint) for hint in get_type_hints(function).values()
     )
     signature = result(*parameters)
     flags = compiler.Flags()

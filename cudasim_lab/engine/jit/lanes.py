@@ -6,20 +6,26 @@ gives a mask: an integer whose bit k answers for lane k.
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils, imputils
 from numba.extending import lower_builtin, models, register_model
 
-from .decorators import declare
+from .decorators import ANNOTATIONS, declare
 from .structs import WARP_SIZE, WORD, Pointer, Words, define, word_pointer
 
 ALL_LANES = 2**WARP_SIZE - 1
 HALF_WARP = WARP_SIZE // 2
 FIRST_HALF = 2**HALF_WARP - 1
-Row = Any  # for annotations: rows exist only in compiled code
+
+if TYPE_CHECKING:
+    Row = Any
+else:
+
+    class Row:
+        """For annotations: rows exist only in compiled code."""
 
 
 def vector(element: Any) -> Any:
@@ -39,7 +45,7 @@ class _RowType(types.Type):
         return Conversion.safe if isinstance(other, types.Integer) else None
 
 
-_ROW = _RowType("Row")
+_ROW = ANNOTATIONS[Row] = _RowType("Row")
 
 
 @register_model(_RowType)
@@ -166,6 +172,18 @@ def highest(builder: Any, row: Any) -> Any:
 @primitive(_INT(_ROW))
 def any_bits(builder: Any, row: Any) -> Any:
     return call(builder, "llvm.vector.reduce.or.v32i64", WORD, row)
+
+
+@primitive(_INT(_ROW))
+def repeats(builder: Any, row: Any) -> Any:
+    """The lanes whose low 32 bits are the same as an earlier lane's."""
+    narrow = vector(ir.IntType(32))
+    keys, found = builder.trunc(row, narrow), WORD(0)
+    for lane in range(WARP_SIZE - 1):
+        key = builder.shuffle_vector(keys, keys, narrow([lane] * WARP_SIZE))
+        same = _mask(builder, builder.icmp_signed("==", keys, key))
+        found = builder.or_(found, builder.and_(same, WORD(-2 << lane)))
+    return found
 
 
 # Masks

@@ -7,13 +7,14 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from ...hardware.cycles import cycles
 from ...ir import ATOMICS, OPERATIONS, SPECIALS, Access, Axis, Instruction, Operand, Program, Trap
 from ...ir.flow import live_on_entry, shared_between_blocks
 from ...ir.types import F16, I64
 from ..jit.structs import WARP_SIZE
-from ..ops import atomics, lanewise, opcodes
+from ..ops import atomics, lanewise
 from ..ops.arithmetic import OPCODES
-from ..state import layout
+from ..state import layout, opcodes
 from ..state.layout import Op
 from . import analysis
 
@@ -33,8 +34,8 @@ _MEMORY = {
     "store": (opcodes.STORE, layout.WRITE),
     "atomic": (opcodes.ATOMIC_OP, layout.ATOMIC),
 }
-# Time to simulate, where SIMD arithmetic takes 1. Tracing is free, so it never alters a schedule.
-_WORK = {
+# Time to simulate, where SIMD arithmetic takes 1. It decides only when the engine pauses.
+FUEL = {
     opcodes.INDEX: 2,
     opcodes.LOAD: 5,
     opcodes.STORE: 10,
@@ -56,7 +57,7 @@ _WORK = {
 
 @dataclass(frozen=True)
 class Code:
-    ops: Any  # an array of Op, with one more at the end that holds the total work
+    ops: Any  # an array of Op, with one more at the end that holds the total cycles and fuel
     instructions: list[Instruction]  # by pc
     operand_lists: np.ndarray
     frame_size: int
@@ -175,7 +176,9 @@ class _Assembler:
             op.pc = pc
             op.target, op.otherwise = (*(starts[target] for target in i.targets), 0, 0)[:2]
             self._encode(op, i)
-            ops[pc + 1].work = op.work + _WORK.get(op.opcode, 1)
+            source = i.detail if isinstance(i.detail, np.dtype) else None
+            ops[pc + 1].cycles = op.cycles + cycles(i.op, i.dtype, source)
+            ops[pc + 1].fuel = op.fuel + FUEL.get(op.opcode, 1)
         self._mark_barriers(ops, listed)
 
         instructions = [i for _, i in listed]

@@ -3,11 +3,12 @@
 import ctypes
 
 from ..checks.ordering import pool_facts
-from ..checks.reports import report, trace
+from ..checks.reports import report
+from ..checks.runaway import restart_deadline
+from ..checks.trace import trace
 from ..jit.decorators import compiled
 from ..jit.lanes import ALL_LANES, each, first, poke_row, read, write
 from ..jit.structs import WARP_SIZE, pointer_to, words
-from ..ops.opcodes import GRID_BARRIER
 from ..state.heap import allocate
 from ..state.layout import (
     CONSTANT,
@@ -22,6 +23,7 @@ from ..state.layout import (
     Machine,
     Warp,
 )
+from ..state.opcodes import GRID_BARRIER
 
 as_block = pointer_to(Block)
 _BLOCK_SIZE, _WARP_SIZE, _BUFFER_SIZE = map(ctypes.sizeof, (Block, Warp, Buffer))
@@ -69,10 +71,10 @@ def start_block(m: Machine, block: Block, number: int) -> None:
     block.x, block.y, block.z = number % width, number // width % height, number // width // height
     block.ready, block.yielded = (1 << m.warps_per_block) - 1, 0
     block.clock = block.barrier_clock = m.grid_clock
-    block.turns = block.traced = 0
+    block.turns = block.traced = block.races = 0
     for k in range(m.traced_count):
         if m.traced_blocks[k] == number:
-            block.traced, block.events_left = 1, m.events_per_block
+            block.traced, block.records_left = 1, m.records_per_block
 
     for slot in range(1, m.array_count + 1):
         buffer = block.buffers[slot]
@@ -80,13 +82,14 @@ def start_block(m: Machine, block: Block, number: int) -> None:
             for offset in range(0, _padded_size(m, buffer), 256):
                 poke_row(buffer.data + offset, 8, POISON << 32 | POISON)
                 poke_row(buffer.written + offset, 8, 0)
-            m.work += _padded_size(m, buffer) >> 8
+            m.fuel -= _padded_size(m, buffer) >> 8
 
     for k in range(m.warps_per_block):
         warp = block.warps[k]
         warp.thread_id = (number << m.thread_bits) + k * WARP_SIZE
         warp.live = warp.present
-        warp.resting = warp.turns = warp.turns_apart = warp.sync_clock = warp.work = warp.waits = 0
+        warp.resting = warp.turns = warp.turns_apart = warp.sync_clock = 0
+        warp.cycles = warp.waits = 0
         write(warp.places, 0, ALL_LANES)
         if m.has_barriers:
             write(warp.last_stores, 0, ALL_LANES)
@@ -96,7 +99,7 @@ def start_block(m: Machine, block: Block, number: int) -> None:
             write(warp.fenced_for_device, 0, ALL_LANES)
         for entry in range(WARP_SIZE * WARP_SIZE if warp.seen else 0):
             warp.seen[entry] = 0
-    m.work += 8 * m.warps_per_block
+    m.fuel -= 8 * m.warps_per_block
 
 
 @compiled
@@ -104,11 +107,13 @@ def finish_block(m: Machine, block: Block) -> None:
     total = 0
     for k in range(m.warps_per_block):
         warp = block.warps[k]
-        total += warp.work
-        m.longest_work, m.most_waits = max(m.longest_work, warp.work), max(m.most_waits, warp.waits)
-    if block.number < m.block_work_count:
-        m.block_work[block.number] = total
+        total += warp.cycles
+        m.longest_cycles = max(m.longest_cycles, warp.cycles)
+        m.most_waits = max(m.most_waits, warp.waits)
+    if block.number < m.blocks_timed:
+        m.block_cycles[block.number] = total
     m.blocks_finished += 1
+    restart_deadline(m)
 
 
 @compiled
@@ -163,5 +168,5 @@ def pass_barrier(m: Machine, block: Block, pc: int) -> None:
             block.turns += warp.turns + 1
             warp.at_barrier = warp.turns = warp.turns_apart = 0
             if block.traced:
-                trace(m, warp, RELEASED, pc, warp.live, result, result, 0)
+                trace(m, warp, RELEASED, pc, warp.live, result, result)
     block.votes = 0

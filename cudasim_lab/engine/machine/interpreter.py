@@ -5,15 +5,31 @@ others wait, so lanes that split at a branch rejoin as soon as the stragglers ca
 """
 
 from ...ir import SPECIALS
-from ...ir.types import OFFSET_BITS
+from ..checks.counting import count_run
 from ..checks.ordering import fence
-from ..checks.reports import report, trace
+from ..checks.reports import report
+from ..checks.runaway import pass_deadline
+from ..checks.trace import trace
 from ..jit.decorators import compiled, inlined
 from ..jit.lanes import choose, count, each, first, lane_numbers, lowest, outside, read, write
 from ..jit.structs import Words, words
 from ..ops import arithmetic, lanewise, warp_sync
-from ..ops.memory import TURNS, access, poll
-from ..ops.opcodes import (
+from ..ops.memory import TURNS, access, index_carefully, poll
+from ..state.heap import allocate
+from ..state.layout import (
+    BLOCK_SCOPE,
+    EXECUTED,
+    FATAL,
+    FAULTED,
+    RUNNING,
+    THREAD_ENDED,
+    TOO_DEEP,
+    TRAPPED,
+    Machine,
+    Op,
+    Warp,
+)
+from ..state.opcodes import (
     ATOMIC_OP,
     BARRIER,
     BRANCH,
@@ -27,33 +43,15 @@ from ..ops.opcodes import (
     JUMP,
     PRINT,
     RETURN,
+    SIMD_OPCODES,
     SLEEP,
     SPECIAL,
     TRAP,
     WARP_SYNC,
 )
-from ..state.heap import allocate
-from ..state.layout import (
-    BAD_INDEX,
-    BLOCK_SCOPE,
-    DEFERRED,
-    EXECUTED,
-    FATAL,
-    FAULTED,
-    RUNNING,
-    THREAD_ENDED,
-    TOO_DEEP,
-    TRAPPED,
-    WRAPPED_INDEX,
-    WRAPS,
-    WRITTEN_AS_CONSTANT,
-    Machine,
-    Op,
-    Warp,
-)
 
-# Why a warp stopped running
-BLOCKED, YIELDED, INTERRUPTED = range(3)
+# Why a warp stopped running. Only PAUSED depends on fuel, and such a warp is the next to run.
+BLOCKED, YIELDED, INTERRUPTED, PAUSED = range(4)
 
 ONE_CALL = 1 << 32  # how much lower a place is for each call that it is inside
 _NOWHERE = 1 << 62
@@ -83,28 +81,6 @@ def random_number(m: Machine) -> int:
     return m.random >> 33 & 0x3FFFFFFF
 
 
-@compiled
-def _index_carefully(
-    m: Machine, warp: Warp, op: Op, mask: int, base: Words, indices: Words, lengths: Words,
-    strides: Words, result: Words,
-) -> int:  # fmt: skip
-    """Index, when some lane is negative or past the end. Returns the lanes at fault."""
-    index = read(indices)
-    negative = mask & (index < 0) if op.flags & WRAPS else 0
-    index = choose(negative, index + read(lengths), index)
-    bad = mask & outside(index, read(lengths))
-    if bad and not op.flags & DEFERRED:
-        report(m, warp, BAD_INDEX, op.pc, 0, bad, indices[first(bad)], lengths[first(bad)])
-        return bad
-    if negative and not op.flags & (WRITTEN_AS_CONSTANT | DEFERRED):
-        lane = first(negative)
-        report(m, warp, WRAPPED_INDEX, op.pc, 0, negative, indices[lane], lengths[lane])
-    # A view that is out of range gets an address in no buffer, whose slot says where it was made.
-    nowhere = ~op.pc << OFFSET_BITS | 1 << OFFSET_BITS - 1
-    write(result, choose(bad, nowhere, read(base) + index * read(strides)), mask)
-    return 0
-
-
 @inlined
 def _special(m: Machine, warp: Warp, which: int, mask: int, depth: int, result: Words) -> None:
     if which < _BLOCK_X:
@@ -128,7 +104,7 @@ def _special(m: Machine, warp: Warp, which: int, mask: int, depth: int, result: 
     elif which == _DEPTH:
         value = depth
     else:
-        value = 4 * warp.work  # the clock, at a few cycles to an instruction
+        value = warp.cycles  # the clock
     write(result, value, mask)
 
 
@@ -147,19 +123,13 @@ def _print(m: Machine, op: Op, mask: int, frame: int) -> None:
             m.printed[m.printed_count + 1 + k] = value
         m.printed_count += 1 + op.size
     if m.printed_count > PRINT_WORDS // 2:
-        m.pause_at = 0
+        m.fuel = 0
 
 
 @inlined
 def _tally(m: Machine, warp: Warp, start: int, end: int, active: int) -> None:
-    """Count a straight run of instructions."""
-    m.sites[start].issued += 1
-    m.sites[start].lanes += active
-    m.sites[end].issued -= 1
-    m.sites[end].lanes -= active
-    work = m.code[end].work - m.code[start].work
-    m.work += work
-    warp.work += work
+    count_run(m, warp, start, end, active)
+    m.fuel -= m.code[end].fuel - m.code[start].fuel
 
 
 @compiled
@@ -180,6 +150,8 @@ def _rare(m: Machine, warp: Warp, op: Op, mask: int, frame: int, depth: int) -> 
     elif opcode == CALL:
         if depth + 1 >= m.max_depth:
             report(m, warp, TOO_DEEP, op.pc, 0, mask, 0, 0)
+        elif m.cycles > m.deadline:
+            pass_deadline(m)
         # The first register of a frame says where to go back to.
         write(words(frame + m.frame_size), here + op.otherwise, mask)
         write(warp.places, here - ONE_CALL + op.target, mask)
@@ -194,7 +166,7 @@ def _rare(m: Machine, warp: Warp, op: Op, mask: int, frame: int, depth: int) -> 
     if warp.at_sync:
         warp_sync.release(m, warp)
     if warp.block.traced and opcode != CALL and opcode != RETURN:
-        trace(m, warp, EXECUTED, op.pc, mask, result, a, 0)
+        trace(m, warp, EXECUTED, op.pc, mask, result, a)
 
 
 @compiled
@@ -208,8 +180,8 @@ def run_warp(m: Machine, warp: Warp) -> int:
                 return BLOCKED
             warp.resting = warp.turns = 0
             return YIELDED
-        if m.work >= m.pause_at:
-            break
+        if m.fuel <= 0:
+            return PAUSED
 
         places = read(warp.places)
         place = warp.places[first(runnable)]
@@ -232,23 +204,23 @@ def run_warp(m: Machine, warp: Warp) -> int:
             opcode, result = op.opcode, words(frame + op.result)
             a, b = _row(frame, uniforms, op.a), _row(frame, uniforms, op.b)
             c = _row(frame, uniforms, op.c)
-            if opcode < arithmetic.COUNT:
+            if opcode < SIMD_OPCODES:
                 arithmetic.compute(opcode, result, a, b, c, op.variant, mask)
             elif opcode == INDEX:
                 strides = _row(frame, uniforms, op.d)
                 if not mask & outside(read(b), read(c)):
                     write(result, read(a) + read(b) * read(strides), mask)
                     continue
-                bad = _index_carefully(m, warp, op, mask, a, b, c, strides, result)
+                bad = index_carefully(m, warp, op, mask, a, b, c, strides, result)
                 if bad:
                     if traced:
-                        trace(m, warp, FAULTED, op.pc, bad, b, c, 0)
+                        trace(m, warp, FAULTED, op.pc, bad, b, c)
                     break
             elif opcode <= ATOMIC_OP:
                 bad = access(m, warp, op, mask, a, b, c, result)
                 if bad:
                     if traced:
-                        trace(m, warp, FAULTED, op.pc, bad, a, a, 0)
+                        trace(m, warp, FAULTED, op.pc, bad, a, a)
                     break
                 if m.random and warp.exposed:
                     # A shuffled schedule may switch warps here, so that updates really get lost.
@@ -259,7 +231,7 @@ def run_warp(m: Machine, warp: Warp) -> int:
             elif opcode == BRANCH or opcode == JUMP:
                 taken = mask if opcode == JUMP else mask & (read(a) != 0)
                 if traced and opcode == BRANCH:
-                    trace(m, warp, EXECUTED, op.pc, mask, a, a, 0)
+                    trace(m, warp, EXECUTED, op.pc, mask, a, a)
                 target = op.target if taken else op.otherwise
                 split = taken != 0 and taken != mask
                 if split:
@@ -273,6 +245,8 @@ def run_warp(m: Machine, warp: Warp) -> int:
                 if target <= op.pc:
                     warp.turns += 1
                     warp.turns_apart = 0 if mask == ready else warp.turns_apart + 1
+                    if m.cycles > m.deadline:
+                        pass_deadline(m)
                     if op.pc >= m.outermost_loop:
                         m.outermost_loop, m.looping_thread = op.pc, warp.thread_id + first(mask)
                     if warp.turns_apart >= TURNS:
@@ -280,7 +254,7 @@ def run_warp(m: Machine, warp: Warp) -> int:
                         warp.resting |= moved
                         warp.turns_apart = 0
                         break
-                    if warp.turns >= TURNS or m.work >= m.pause_at:
+                    if warp.turns >= TURNS or m.fuel <= 0 or m.status != RUNNING:
                         break
                 if split:
                     break
@@ -294,7 +268,7 @@ def run_warp(m: Machine, warp: Warp) -> int:
                 lanewise.convert(op, mask, result, a)
             elif opcode > PRINT:  # a step or a watch
                 if traced:
-                    trace(m, warp, EXECUTED, op.pc, mask, a, a, 0)
+                    trace(m, warp, EXECUTED, op.pc, mask, a, a)
             else:
                 rare = True
                 break

@@ -8,17 +8,28 @@ moves between them at random.
 import ctypes
 
 from ..checks.reports import report
+from ..checks.runaway import restart_deadline
 from ..jit.decorators import compiled, inlined
 from ..jit.lanes import ALL_LANES, count, first, write
 from ..jit.structs import WARP_SIZE, pointer_to, words
 from ..ops.memory import TURNS
-from ..ops.opcodes import GRID_BARRIER
 from ..state.heap import allocate, free_all
-from ..state.layout import DISCARDED, FINISHED, NEW, RUNNING, STUCK_IN_GRID, Block, Machine, Site
+from ..state.layout import (
+    DISCARDED,
+    FINISHED,
+    NEW,
+    RUNNING,
+    STUCK_IN_GRID,
+    Block,
+    Machine,
+    Site,
+    Warp,
+)
+from ..state.opcodes import GRID_BARRIER
 from .blocks import as_block, build_block, find_barrier, finish_block, pass_barrier, start_block
-from .interpreter import BLOCKED, YIELDED, random_number, run_warp
+from .interpreter import BLOCKED, PAUSED, YIELDED, random_number, run_warp
 
-as_machine = pointer_to(Machine)
+as_machine, as_warp = pointer_to(Machine), pointer_to(Warp)
 _SITE_SIZE = ctypes.sizeof(Site)
 _ROW_BYTES = 8 * WARP_SIZE
 _PATIENCE = 16  # rounds, for blocks that change memory while they watch it
@@ -28,10 +39,11 @@ _PATIENCE = 16  # rounds, for blocks that change memory while they watch it
 def _begin(m: Machine) -> None:
     m.sites = allocate(m, (m.code_size + 1) * _SITE_SIZE)
     m.residents = allocate(m, 8 * m.resident_limit)
-    m.block_work = allocate(m, 8 * m.block_work_count)
+    m.block_cycles = allocate(m, 8 * m.blocks_timed)
     m.uniforms = allocate(m, m.argument_count * _ROW_BYTES) + m.argument_count * _ROW_BYTES
     for k in range(m.argument_count):
         write(words(m.uniforms + ~k * _ROW_BYTES), m.arguments[k], ALL_LANES)
+    restart_deadline(m)
     m.status = RUNNING
 
 
@@ -120,33 +132,42 @@ def _meet(m: Machine, block: Block) -> None:
 
 
 @inlined
+def _next_warp(m: Machine) -> Warp:
+    """Null if the block whose turn it is has none ready, or the launch has finished."""
+    _admit(m)
+    if m.resident_count == 0:
+        m.status = FINISHED
+        return as_warp(0)
+    if m.random:
+        m.cursor = random_number(m) % m.resident_count
+    elif m.cursor >= m.resident_count:
+        m.cursor = 0
+    block = as_block(m.residents[m.cursor])
+    m.fuel -= 2
+    if not block.ready:
+        _unblock(m, block)
+        return as_warp(0)
+    candidates = block.ready
+    for _ in range(random_number(m) % count(candidates) if m.random else 0):
+        candidates &= candidates - 1
+    return block.warps[first(candidates)]
+
+
+@inlined
 def advance(address: int) -> None:
-    """Run the launch at this address until it ends, or has done its slice of work."""
+    """Run the launch at this address until it ends, or has used its fuel."""
     m = as_machine(address)
     if m.status == DISCARDED:
         free_all(m)
     elif m.status == NEW:
         _begin(m)
-    while m.status == RUNNING and m.work < m.pause_at:
-        _admit(m)
-        if m.resident_count == 0:
-            m.status = FINISHED
-            break
-        if m.random:
-            m.cursor = random_number(m) % m.resident_count
-        elif m.cursor >= m.resident_count:
-            m.cursor = 0
-        block = as_block(m.residents[m.cursor])
-        m.work += 2
-        if not block.ready:
-            _unblock(m, block)
+    while m.status == RUNNING and m.fuel > 0:
+        # A pause must leave no mark on the schedule, so nothing is chosen afresh after one.
+        warp = m.paused if m.paused else _next_warp(m)
+        if not warp:
             continue
-
-        candidates = block.ready
-        for _ in range(random_number(m) % count(candidates) if m.random else 0):
-            candidates &= candidates - 1
-        number = first(candidates)
-        outcome = run_warp(m, block.warps[number])
+        outcome = run_warp(m, warp)
+        m.paused = warp if outcome == PAUSED else as_warp(0)
         if outcome == BLOCKED or outcome == YIELDED:
-            block.ready &= ~(1 << number)
-            block.yielded |= (outcome == YIELDED) << number
+            warp.block.ready &= ~(1 << warp.number)
+            warp.block.yielded |= (outcome == YIELDED) << warp.number

@@ -13,6 +13,7 @@ from numba import types
 
 from ..jit.lanes import ROW, call, load_row, primitive, splat, store_row, vector
 from ..jit.structs import WARP_SIZE, Pointer, Words
+from ..state.opcodes import SIMD_OPCODES
 
 _B = ir.IRBuilder
 _FLOATS = {"f32": vector(ir.FloatType()), "f64": vector(ir.DoubleType())}
@@ -102,7 +103,7 @@ def _build_table() -> dict[tuple[str, str], Callable[..., Any]]:
 
 _TABLE = _build_table()
 OPCODES = {key: opcode for opcode, key in enumerate(_TABLE)}
-COUNT = len(OPCODES)
+assert len(OPCODES) <= SIMD_OPCODES
 _WITH_VARIANT = {"wrap", "to_bool"}
 _UNARY = {"move", "not", "neg", "abs", "sqrt", "floor", "ceil", "trunc", "rint", "to_f32", "to_f64"}
 _INT, _WORDS = types.int64, Pointer(Words)

@@ -10,7 +10,7 @@ from ..jit.decorators import compiled
 from ..jit.lanes import ALL_LANES, choose, each, first, lane_numbers, read, write
 from ..jit.structs import Words, words
 from ..state.layout import ABSENT_LANE, MASKS_DIFFER, NOT_IN_MASK, POISON, Machine, Op, Warp
-from .opcodes import (
+from ..state.opcodes import (
     BALLOT,
     MATCH_ANY,
     SHUFFLE,

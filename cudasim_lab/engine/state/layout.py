@@ -41,7 +41,10 @@ BLOCK_SCOPE = 1  # of a fence
     TRAPPED,
 ) = range(17)
 
-# Event.kind
+# Machine.given_up: out of steps while working, or while waiting. They stand beside Report's kinds.
+RUNAWAY, WAITING_FOR_EVER = -1, -2
+
+# TraceRecord.kind
 EXECUTED, FAULTED, RELEASED = range(3)
 
 
@@ -55,7 +58,8 @@ class Op(Struct):
     c: int
     d: int
     variant: int  # which function, atomic, shuffle or special register
-    work: int  # of all the instructions before this one
+    cycles: int  # on a GPU, of all the instructions before this one
+    fuel: int  # likewise
     pc: int
     target: int  # where a jump, a true branch or a call goes
     otherwise: int  # where a false branch goes, or a call comes back to
@@ -88,6 +92,7 @@ class Site(Struct):
     constant_requests: int
     constant_passes: int
     collisions: int
+    raced: int
     pattern: Pattern
     reports: Report
 
@@ -108,7 +113,19 @@ class Pattern(Struct):
     step: int  # from lane to lane within each half of the warp, if it is always the same; else -1
     firsts: int  # the lanes that are the first on their address
     witnesses: int  # the lanes that the race check has to see
-    costs: Words  # for each position of the first lane in its cache line; 0 if not yet known
+    version: int  # goes up whenever the pattern changes
+    costs: Cost  # for each position of the first lane in its cache line
+
+
+class Cost(Struct):
+    """What one request costs. The counts of the other kinds of memory are 0."""
+
+    version: int  # of the pattern that this was worked out for
+    sectors: int  # global
+    lines: int
+    wavefronts: int  # shared
+    conflicts: int
+    passes: int  # constant
 
 
 class Buffer(Struct):
@@ -162,7 +179,7 @@ class Warp(Struct):
     exposed: int  # whether it has just read memory that other threads may write
     sync_clock: int  # when all its lanes last met in a syncwarp
     seen: Words  # 32 x 32: the clock up to which one lane is ordered after another
-    work: int
+    cycles: int
     waits: int  # for global memory
 
 
@@ -180,7 +197,8 @@ class Block(Struct):
     clock: int  # ticks at every barrier, syncwarp and fence
     barrier_clock: int
     at_grid_barrier: int
-    events_left: int  # in its share of the trace
+    races: int  # that its accesses have been found in
+    records_left: int  # in its share of the trace
     traced: int
 
 
@@ -215,7 +233,7 @@ class Report(Struct):
     earlier: Report
 
 
-class Event(Struct):
+class TraceRecord(Struct):
     """One step of one warp in a traced block."""
 
     values: Lanes
@@ -227,7 +245,8 @@ class Event(Struct):
     mask: int
     live: int
     waiting: int
-    cost: int
+    cost: int  # sectors, wavefronts or passes
+    second_cost: int  # cache lines or bank conflicts
     depth: int  # of calls that are not inlined
 
 
@@ -235,8 +254,9 @@ class Machine(Struct):
     """One launch."""
 
     status: int
-    work: int  # roughly in proportion to the time that simulating takes
-    pause_at: int
+    # What is left of this slice of the simulator's own time. Nothing but pausing may depend on it.
+    fuel: int
+    paused: Warp  # the one that was running when the fuel ran out
 
     code: Op
     code_size: int
@@ -270,8 +290,14 @@ class Machine(Struct):
     idle_rounds: int
     changed: int  # whether memory has changed in this round
     watched: int  # whether memory that could change was read in this round
-    polls: int
-    outermost_loop: int  # the highest pc to have jumped back, since Python last reset it
+
+    cycles: int  # of all the warps together
+    allowance: int  # of cycles, for the next block to finish in
+    deadline: int  # the end of the first half of that, and then of the second
+    second_half: int
+    given_up: int
+    polls: int  # in the second half
+    outermost_loop: int  # the highest pc to have jumped back in it
     looping_thread: int
 
     thread_bits: int
@@ -281,6 +307,7 @@ class Machine(Struct):
     has_barriers: int
     has_fences: int
     remembers_all: int  # whether two earlier accesses to an element may not be enough
+    races_uncounted: int  # whether a block has had too many
     room: int  # for more facts and remembered accesses
     room_for_facts: int
     search: int
@@ -295,15 +322,15 @@ class Machine(Struct):
     muted: int
     traced_blocks: Words  # in ascending order
     traced_count: int
-    events_per_block: int
-    events: Event
-    event_count: int
+    records_per_block: int
+    records: TraceRecord
+    record_count: int
     trace_cut: int
 
     atomic_counts: Words  # by a hash of the address
-    block_work: Words
-    block_work_count: int
-    longest_work: int
+    block_cycles: Words
+    blocks_timed: int
+    longest_cycles: int
     most_waits: int
 
     allocations: Words
@@ -313,4 +340,4 @@ class Machine(Struct):
     keys: Lanes
 
 
-lay_out(Op, Site, Pattern, Buffer, Warp, Block, Fact, Report, Event, Machine)
+lay_out(Op, Site, Pattern, Cost, Buffer, Warp, Block, Fact, Report, TraceRecord, Machine)

@@ -58,10 +58,10 @@ def _serial(launch: Launch) -> str:
             f"{lanes / requests:.1f} of them take part in an access to global memory"
         )
     for unit, count, most in (
-        ("warps", warps, launch._outcome.longest_work),
-        ("blocks", config.blocks, launch.block_work.max()),
+        ("warps", warps, launch._outcome.longest_cycles),
+        ("blocks", config.blocks, launch._outcome.block_cycles.max()),
     ):
-        if count >= _SEVERAL and most > launch.block_work.sum() / 2:
+        if count >= _SEVERAL and most > launch._outcome.block_cycles.sum() / 2:
             return f"one of its {count:,} {unit} does most of the work"
     # Threads that store the same value in the same place do not race, so nothing else objects.
     if c.global_store_bytes > 64 * c.global_store_sectors and c.global_store_requests > 16 * warps:

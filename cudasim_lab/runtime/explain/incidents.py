@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 
 from ...diagnostics import Finding, plural
-from ...engine.outcome import RUNAWAY, WAITING_FOR_EVER, Incident, Outcome
+from ...engine.outcome import Incident, Outcome
 from ...engine.state import layout
 from ...ir import Instruction
 from ...ir.types import OFFSET_BITS
@@ -31,8 +31,8 @@ _EXPLAINERS: dict[int, Callable[[Wording, Incident], Finding]] = {
     layout.SKIPPED_BARRIER: control.skipped_barrier,
     layout.STUCK_IN_GRID: control.stuck_in_grid,
     layout.TOO_DEEP: control.too_deep,
-    RUNAWAY: control.runaway,
-    WAITING_FOR_EVER: control.waiting_for_ever,
+    layout.RUNAWAY: control.runaway,
+    layout.WAITING_FOR_EVER: control.waiting_for_ever,
 }
 
 

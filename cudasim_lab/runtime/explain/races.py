@@ -31,9 +31,8 @@ def race(w: Wording, incident: Incident) -> Finding:
         notes += _about_fences(w, place.array, across)
     if incident.count > 1:
         lines = "this line" if _line(first) == _line(second) else "these lines"
-        notes.append(
-            f"{plural(incident.count - 1, 'more access races', 'more accesses race')} on {lines}"
-        )
+        more = plural(incident.count - 1, "more access races", "more accesses race")
+        notes.append(f"{'at least ' if incident.at_least else ''}{more} on {lines}")
     return Finding(
         "race",
         "warning",

@@ -108,7 +108,7 @@ def estimate(
     # While one warp waits, the others can run: Little's law. But no warp can overtake itself.
     latency = load_latency(outcome.traffic, model)
     waiting = slots * INSTRUCTION_LATENCY + c.global_load_requests * latency
-    slowest_warp = outcome.longest_work * INSTRUCTION_LATENCY + outcome.most_waits * latency
+    slowest_warp = outcome.longest_cycles + outcome.most_waits * latency
     cycles = {
         "instruction issue": share * slots / model.schedulers_per_sm,
         "memory requests": share * (lines + c.global_store_sectors * STORE_SECTOR),

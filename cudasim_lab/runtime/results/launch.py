@@ -11,6 +11,7 @@ from ...diagnostics import Finding, LaunchError, Witness
 from ...diagnostics.viewable import Viewable
 from ...engine.outcome import Outcome
 from ...hardware import GpuModel, Occupancy, occupancy
+from ...hardware.cycles import STEP
 from ...ir import Program
 from .config import Config
 from .counters import Counters, Executed, add_up, executed_instructions
@@ -83,7 +84,7 @@ class Launch(Viewable):
     @property
     def block_work(self) -> np.ndarray:
         """How much each of the first 16,384 blocks had to do, in no particular unit."""
-        return self._outcome.block_work
+        return self._outcome.block_cycles // STEP
 
     def rerun(
         self,

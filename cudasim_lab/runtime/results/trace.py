@@ -66,13 +66,12 @@ class Trace:
     @cached_property
     def events(self) -> list[TraceEvent]:
         records = self._records
-        heads = records[
-            ["kind", "pc", "block", "warp", "mask", "live", "waiting", "depth", "cost"]
-        ].tolist()
+        whose = ["block", "warp", "mask", "live", "waiting", "depth"]
+        heads = records[["kind", "pc", *whose, "cost", "second_cost"]].tolist()
         rows = zip(heads, records["values"], records["addresses"], strict=True)
         return [
-            _event(self._instructions[pc], kind, tuple(who), cost, values, addresses)
-            for (kind, pc, *who, cost), values, addresses in rows
+            _event(self._instructions[pc], kind, tuple(who), (cost, second), values, addresses)
+            for (kind, pc, *who, cost, second), values, addresses in rows
         ]
 
     def region(self, event: TraceEvent) -> Region | None:
@@ -120,7 +119,7 @@ def _event(
     i: Instruction,
     kind: int,
     who: tuple[int, int, int, int, int, int],
-    cost: int,
+    cost: tuple[int, int],
     values: np.ndarray,
     addresses: np.ndarray,
 ) -> TraceEvent:
@@ -134,9 +133,7 @@ def _event(
         if kind == layout.FAULTED:
             return TraceEvent("fault", *head, detail.array, None, addresses, size)
         shown = from_words(values, i.dtype)
-        return TraceEvent(
-            i.op, *head, detail.array, shown, addresses, size, (cost & 0xFFFF, cost >> 16)
-        )
+        return TraceEvent(i.op, *head, detail.array, shown, addresses, size, cost)
     if i.op == "watch":
         return TraceEvent("watch", *head, str(detail), from_words(values, i.dtype))
     if i.op == "branch":

@@ -1,6 +1,6 @@
 """The opcodes that follow those of SIMD arithmetic, and the variants of some of them."""
 
-from . import arithmetic
+SIMD_OPCODES = 128  # ops/arithmetic.py numbers its own, below this
 
 (
     INDEX,
@@ -24,7 +24,7 @@ from . import arithmetic
     PRINT,
     STEP,
     WATCH,
-) = range(arithmetic.COUNT, arithmetic.COUNT + 21)
+) = range(SIMD_OPCODES, SIMD_OPCODES + 21)
 
 BLOCK_BARRIER, GRID_BARRIER = range(2)
 

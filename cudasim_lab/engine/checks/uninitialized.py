@@ -1,0 +1,47 @@
+"""Finds reads of bytes that nothing has written.
+
+Until all of a buffer has been written, `Buffer.written` has a byte for each of its bytes.
+"""
+
+from ...ir.types import OFFSET_BITS
+from ..jit.decorators import compiled, inlined
+from ..jit.lanes import Row, each, peek, poke, poke_row
+from ..jit.structs import WARP_SIZE, Words
+from ..state.layout import COPIES, LOCAL, POISON, UNINITIALIZED, Buffer, Machine, Op, Warp
+from .reports import report
+
+_ALL_WRITTEN = 0x0101010101010101
+
+
+@inlined
+def note_written(op: Op, buffer: Buffer, offset: int) -> None:
+    if buffer.written:
+        poke(buffer.written + offset, op.size, _ALL_WRITTEN)
+
+
+@inlined
+def note_row_written(op: Op, buffer: Buffer, offset: int) -> None:
+    """For 32 neighbouring elements."""
+    if buffer.written:
+        poke_row(buffer.written + offset, op.size, _ALL_WRITTEN)
+
+
+@compiled
+def check_written(m: Machine, warp: Warp, op: Op, buffer: Buffer, lane: int, offset: int) -> None:
+    if peek(buffer.written + offset, op.size) != _ALL_WRITTEN >> 64 - 8 * op.size:
+        if buffer.space == LOCAL:  # the message counts from the start of the thread's own copy
+            offset -= buffer.size * (warp.number * WARP_SIZE + lane)
+        report(m, warp, UNINITIALIZED, op.pc, 0, 1 << lane, buffer.slot << OFFSET_BITS | offset, 0)
+
+
+@inlined
+def check_loaded(
+    m: Machine, warp: Warp, op: Op, buffer: Buffer, lanes: int, deltas: Words, start: int,
+    values: Row,
+) -> None:  # fmt: skip
+    if buffer.written and not op.flags & COPIES:
+        # Whole words that were never written still hold the poison, so the rest need no look.
+        if buffer.grain >= 2:
+            lanes &= ((values & 0xFFFFFFFF) == POISON) | ((values >> 32) == POISON)
+        for lane in each(lanes):
+            check_written(m, warp, op, buffer, lane, start + deltas[lane])
