@@ -7,6 +7,7 @@ channels:
 dependencies:
   - python>=3.11
   - anywidget>=0.9
+  - filelock>=3.13
   - ipykernel>=6.29
   - ipywidgets>=8.1
   - jinja2>=3.1
@@ -14,7 +15,7 @@ dependencies:
   - matplotlib-base>=3.9
   - nbformat>=5.9
   - nbval>=0.11
-  - numba>=0.61
+  - numba>=0.61,<0.69
   - numpy>=2.0
   - pillow>=10.3
   - platformdirs>=3

@@ -1,96 +1,108 @@
-"""Compiles the engine once for each installation, and loads it from Numba's cache after that."""
+"""Compiles the engine once for each installation, and loads it from the cache after that."""
 
-import hashlib
 import math
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import filelock
 import numba
-from numba.core import event
 
 from ..diagnostics.progress import Progress
+from .cache import CacheFile
 from .machine.scheduler import advance
 
-_PACKAGE = Path(__file__).parents[1]
 _SIGNATURE = numba.void(numba.int64)
 _TYPICAL_SECONDS = 12
+_PATIENCE_SECONDS = 240  # with another process that is compiling, which may have been suspended
+_TICK_SECONDS = 0.05
 _lock = threading.Lock()
 
 
-def _dispatcher() -> Any:
-    # Numba's cache watches this file alone, but its key covers what a function closes over.
-    sources = [*sorted(_PACKAGE.glob("engine/**/*.py")), _PACKAGE / "ir/operations.py"]
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).digest()
-    version = int.from_bytes(digest[:7], "little")
-
-    def engine(address: int) -> None:
-        if address != -version:
-            advance(address)
-
-    return numba.njit(engine, cache=True, nogil=True, _nrt=False, no_cfunc_wrapper=True)
+def _engine(address: int) -> None:
+    advance(address)
 
 
-class _NotCachedError(Exception):
-    pass
-
-
-class _RefuseToCompile(event.Listener):
-    def __init__(self, dispatcher: Any) -> None:
-        self.dispatcher = dispatcher
-
-    def on_start(self, compilation: Any) -> None:
-        if compilation.data["dispatcher"] is self.dispatcher:
-            raise _NotCachedError
-
-    def on_end(self, compilation: Any) -> None:
-        pass
+def _dispatcher() -> tuple[Any, CacheFile | None]:
+    """Numba picks the first folder that it can write to. With none, there is no cache."""
+    dispatcher = numba.njit(_engine, nogil=True, _nrt=False, no_cfunc_wrapper=True)
+    try:
+        dispatcher.enable_caching()
+    except RuntimeError:
+        return dispatcher, None
+    processor = dispatcher.targetctx.codegen().magic_tuple()
+    file = dispatcher._cache._cache_file = CacheFile(Path(dispatcher.stats.cache_path), processor)
+    return dispatcher, file
 
 
 def cache_folder() -> Path:
-    return Path(_dispatcher().stats.cache_path)
+    _, file = _dispatcher()
+    return file.path.parent if file else Path(__file__).with_name("__pycache__")
+
+
+@contextmanager
+def _turn_to_compile(file: CacheFile, tick: Callable[[], None]) -> Iterator[None]:
+    """Wait for any other process that is compiling. The lock only saves work, so it may fail."""
+    lock = filelock.FileLock(file.path.with_suffix(".lock"))
+    give_up = time.monotonic() + _PATIENCE_SECONDS
+    try:
+        with suppress(OSError, NotImplementedError):
+            while not lock.is_locked and time.monotonic() < give_up:
+                with suppress(filelock.Timeout):
+                    lock.acquire(timeout=_TICK_SECONDS)
+                tick()
+        yield
+    finally:
+        lock.release()
+
+
+def compile_here() -> Callable[[int], None]:
+    return _dispatcher()[0].compile(_SIGNATURE)
 
 
 def fill_cache() -> None:
-    _dispatcher().compile(_SIGNATURE)
+    """For a process that has nothing else to do."""
+    if file := _dispatcher()[1]:
+        with _turn_to_compile(file, lambda: None):
+            compile_here()
 
 
-def _fill_cache_in_child() -> None:
+def _compile_in_child(tick: Callable[[], None]) -> None:
     """LLVM cannot be interrupted, but a process can be."""
     script = (
         "import sys; sys.path[:] = sys.argv[1:];"
-        "from cudasim_lab.engine.build import fill_cache; fill_cache()"
+        "from cudasim_lab.engine.build import compile_here; compile_here()"
     )
     quiet = subprocess.DEVNULL
     command = [sys.executable, "-c", script, *map(str, sys.path)]
-    started = time.monotonic()
-    with (
-        Progress("Compiling the simulator. This happens only once.", delay=0) as progress,
-        subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet) as child,
-    ):
+    with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet) as child:
         try:
             while child.poll() is None:
-                progress.update(1 - math.exp((started - time.monotonic()) / _TYPICAL_SECONDS))
-                time.sleep(0.05)
+                tick()
+                time.sleep(_TICK_SECONDS)
         finally:
             child.kill()
 
 
 @cache
 def _load() -> Callable[[int], None]:
-    dispatcher = _dispatcher()
-    with (
-        suppress(_NotCachedError),
-        event.install_listener("numba:compile", _RefuseToCompile(dispatcher)),
-    ):
-        return dispatcher.compile(_SIGNATURE)
-    _fill_cache_in_child()
+    dispatcher, file = _dispatcher()
+    if file and not file.read():
+        started = time.monotonic()
+        with Progress("Compiling the simulator. This happens only once.", delay=0) as progress:
+
+            def tick() -> None:
+                progress.update(1 - math.exp((started - time.monotonic()) / _TYPICAL_SECONDS))
+
+            with _turn_to_compile(file, tick):
+                if not file.read():
+                    _compile_in_child(tick)
     # If the child failed, this compiles here instead, and any error is seen.
     return dispatcher.compile(_SIGNATURE)
 
