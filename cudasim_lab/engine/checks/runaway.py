@@ -22,3 +22,12 @@ def pass_deadline(m: Machine) -> None:
         # Whichever loop is outermost from here on is the one that does not end.
         m.outermost_loop = m.polls = 0
         m.deadline, m.second_half = m.deadline + m.allowance // 2, 1
+
+
+@inlined
+def check_loop(m: Machine, pc: int, thread_id: int) -> None:
+    """At a jump back. The outermost loop is the one to name, with the first thread in it."""
+    if m.cycles > m.deadline:
+        pass_deadline(m)
+    if pc > m.outermost_loop or (pc == m.outermost_loop and thread_id < m.looping_thread):
+        m.outermost_loop, m.looping_thread = pc, thread_id

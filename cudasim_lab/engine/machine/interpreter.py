@@ -8,7 +8,7 @@ from ...ir import SPECIALS
 from ..checks.counting import count_run
 from ..checks.ordering import fence
 from ..checks.reports import report
-from ..checks.runaway import pass_deadline
+from ..checks.runaway import check_loop, pass_deadline
 from ..checks.trace import trace
 from ..jit.decorators import compiled, inlined
 from ..jit.lanes import choose, count, each, first, lane_numbers, lowest, outside, read, write
@@ -245,10 +245,7 @@ def run_warp(m: Machine, warp: Warp) -> int:
                 if target <= op.pc:
                     warp.turns += 1
                     warp.turns_apart = 0 if mask == ready else warp.turns_apart + 1
-                    if m.cycles > m.deadline:
-                        pass_deadline(m)
-                    if op.pc >= m.outermost_loop:
-                        m.outermost_loop, m.looping_thread = op.pc, warp.thread_id + first(mask)
+                    check_loop(m, op.pc, warp.thread_id + first(mask))
                     if warp.turns_apart >= TURNS:
                         # These lanes may be waiting for the very lanes that wait for them.
                         warp.resting |= moved
