@@ -62,7 +62,7 @@ def main(students: int) -> None:
         command = ["-m", "cudasim_lab", "grade", "in", "--out", "out", "--jobs", str(JOBS)]
         subprocess.run([sys.executable, *command], cwd=course, check=True)
         seconds = time.perf_counter() - start
-        with (course / "out" / "grades.csv").open(encoding="utf-8") as file:
+        with (course / "out" / "grades.csv").open(encoding="utf-8-sig") as file:
             assert {row["student"]: float(row["total"]) for row in csv.DictReader(file)} == totals
 
         # A grader that starts a Jupyter kernel for each notebook takes at least this long.

@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import closing
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,9 +21,18 @@ from cudasim_lab.cli.assignments import (
 from cudasim_lab.cli.messages import fail, say
 
 if TYPE_CHECKING:
+    from cudasim_lab.grading.classroom.accounts import Account
     from cudasim_lab.grading.classroom.batch import Plan
     from cudasim_lab.grading.classroom.submissions import Submission
-    from cudasim_lab.grading.formats.gradebooks import Marked, Worksheet
+    from cudasim_lab.grading.formats.gradebooks import Marked
+
+
+class Layout(StrEnum):
+    FILES = "files"
+    FOLDERS = "folders"
+    SECTIONS = "sections"
+    CANVAS = "canvas"
+    CANVAS_GROUPS = "canvas-groups"
 
 
 def grade(
@@ -30,17 +40,24 @@ def grade(
         Path,
         typer.Argument(
             metavar="SUBMISSIONS",
-            help="A folder with one for each student, or a Canvas or Moodle download.",
+            help="A folder or zip of the students' work, or a Canvas or Moodle download.",
         ),
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where marks and feedback go.")],
     assignments: Assignments = None,
+    layout: Annotated[
+        Layout | None, typer.Option(help="How to read the submissions, if the command asks.")
+    ] = None,
     worksheet: Annotated[
         Path | None, typer.Option(metavar="CSV", help="Moodle's grading worksheet, to fill in.")
     ] = None,
     out_of: Annotated[
         float | None,
         typer.Option(min=0, metavar="POINTS", help="Scale Canvas's or Moodle's marks to this."),
+    ] = None,
+    cutoffs: Annotated[
+        str | None,
+        typer.Option(metavar="POINTS,...", help="Where each label of a Moodle scale begins."),
     ] = None,
     timeout: Timeout = 30,
     memory: Memory = 1024,
@@ -56,10 +73,10 @@ def grade(
     ] = None,
 ) -> None:
     """Grade a class with the checks in this course folder. Run it again to resume."""
-    from cudasim_lab.grading.classroom import submissions
+    from cudasim_lab.grading.classroom import accounts, downloads
     from cudasim_lab.grading.classroom.batch import SEED_FILE, Plan, private_seed
     from cudasim_lab.grading.classroom.marking import prepared
-    from cudasim_lab.grading.formats import gradebooks, reports
+    from cudasim_lab.grading.formats import canvas, gradebooks, moodle, reports
     from cudasim_lab.grading.isolation.sandbox import Confinement
 
     with reporting_errors():
@@ -67,8 +84,12 @@ def grade(
         course, out = checks.parents[1], out.resolve()
         if out == source.resolve():
             fail("--out must be another folder than the submissions'")
-        sheet = gradebooks.Worksheet.read(worksheet) if worksheet else None
-        found = submissions.find(source, skipping=out)
+        sheet = moodle.Worksheet.read(worksheet) if worksheet else None
+        if cutoffs and not sheet:
+            fail("--cutoffs is for the scale in a Moodle worksheet: add --worksheet")
+        steps = sheet.cutoffs(cutoffs) if sheet and cutoffs else []
+        download = downloads.find(source, _names(checks, assignments), layout, skipping=out)
+        found = download.submissions
         if not (paths := choose(checks, assignments, found)):
             fail(
                 f"no submission in {source} answers any exercise\n"
@@ -84,20 +105,69 @@ def grade(
             fail(f"there is no sandbox: {confinement.why_not}")
 
         plan, title = Plan(tuple(paths), seed, confinement), ", ".join(path.stem for path in paths)
+        files = accounts.of_download(download, [each.name for each in plan.exercises])
         say(f"Grading {len(found):,} submissions of {title}")
+        _show(found, files)
         marked = _mark(plan, found, out, jobs or _jobs(memory))
-        gradebooks.write(out / "grades.csv", gradebooks.grades(marked, plan.exercises))
-        reports.write(out, title, marked, plan.exercises, confinement.describe())
-        possible = sum(exercise.points for exercise in plan.exercises)
-        written = ["grades.csv", "summary.html", "feedback/"]
-        written += _export(marked, out, title, possible, out_of, sheet)
 
+        possible = sum(exercise.points for exercise in plan.exercises)
+        scale = out_of / possible if out_of and possible else 1
+        for_canvas = canvas.rows(marked, title, possible, scale)
+        imports = ["canvas.csv"] * bool(for_canvas) + ["moodle.csv"] * bool(sheet)
+        if stale := reports.remove_stale(out, marked, imports):
+            say(printable(f"Removed what is out of date from an earlier run: {', '.join(stale)}"))
+        gradebooks.write(out / "grades.csv", gradebooks.grades(marked, plan.exercises))
+        gradebooks.write(out / "files.csv", gradebooks.files(files))
+        reports.write(out, title, marked, files, plan.exercises, confinement.describe())
+
+        systems = {submission.system for submission in found}
+        warnings = canvas.warnings(marked) if "canvas" in systems else []
+        if for_canvas:
+            gradebooks.save(out / "canvas.csv", for_canvas)
+        if sheet:
+            warnings += sheet.fill(marked, possible, scale, steps)
+            sheet.save(out / "moodle.csv")
+            say(moodle.STALE)
+        elif "moodle" in systems:
+            say("For a file that Moodle can take, run this again with its --worksheet.")
+
+    for warning in warnings:
+        say(printable(f"warning: {warning}"))
     ungraded = [(submission, result) for submission, result in marked if result.reason]
     for submission, result in ungraded:
         say(printable(f"{submission.student}: {gradebooks.status(submission, result)}"))
     print(f"Graded {len(marked) - len(ungraded):,} of {len(marked):,} submissions.")
     print(confinement.describe())
+    written = ["grades.csv", "files.csv", "summary.html", "feedback/", *imports]
     print(printable(f"In {out}: {', '.join(written)}"))
+
+
+def _names(checks: Path, assignments: list[str] | None) -> dict[str, list[str]]:
+    """The names of the exercises that the class may have answered, by assignment."""
+    from cudasim_lab.grading.judging.exercises import assignment_files, load
+
+    files = assignment_files(checks)
+    chosen = choose(checks, assignments, []) if assignments else files.values()
+    exercises = {path.stem: [each.name for each in load(path)] for path in chosen}
+    return {name: exercises.get(name, []) for name in files}
+
+
+def _show(found: list["Submission"], files: list["Account"]) -> None:
+    """Before the marking, so that a wrong reading of the download costs no time."""
+    from cudasim_lab.grading.classroom.submissions import LITTER
+
+    for submission in found:
+        used = [each.path for each in files if each.student == submission.student and each.is_used]
+        say(
+            printable(f"  {submission.student} has {', '.join(used) or 'no file that can be used'}")
+        )
+    if unused := [each for each in files if not each.is_used]:
+        say("Not used:")
+    for each in unused:
+        if each.note != LITTER:
+            say(printable(f"  {each.path}: {each.note}"))
+    if litter := sum(each.note == LITTER for each in unused):
+        say(f"  {litter:,} hidden or made by programs, such as checkpoints: see files.csv")
 
 
 def _jobs(megabytes: int) -> int:
@@ -124,38 +194,9 @@ def _mark(plan: "Plan", found: list["Submission"], out: Path, jobs: int) -> "Mar
                 results[position], kept = result, kept + was_kept
     except KeyboardInterrupt:
         say(f"Stopped after {len(results):,} of {len(found):,}. The same command will resume.")
+        if (out / "grades.csv").exists():
+            say(printable(f"Until it ends, the marks and pages in {out} are an earlier run's."))
         sys.exit(130)
     if kept:
         say(f"Kept {kept:,} results from an earlier run, since nothing about them has changed.")
     return [(submission, results[position]) for position, submission in enumerate(found)]
-
-
-def _export(
-    marked: "Marked",
-    out: Path,
-    title: str,
-    possible: float,
-    out_of: float | None,
-    sheet: "Worksheet | None",
-) -> list[str]:
-    """Write what the course system takes, and give the files' names."""
-    from cudasim_lab.grading.formats import gradebooks
-
-    scale = out_of / possible if out_of and possible else 1
-    systems, written = {submission.system for submission, _ in marked}, []
-    if "canvas" in systems:
-        gradebooks.write(out / "canvas.csv", gradebooks.canvas(marked, title, possible, scale))
-        written.append("canvas.csv")
-    if sheet:
-        if unlisted := sheet.fill(marked, scale):
-            say(printable(f"warning: the worksheet has no row for {', '.join(unlisted)}"))
-        if (maximum := sheet.maximum()) and maximum != (out_of or possible):
-            say(
-                f"warning: these marks are out of {out_of or possible:g}, and Moodle's maximum is "
-                f"{maximum:g}\nhelp: to scale them, add --out-of {maximum:g}"
-            )
-        sheet.save(out / "moodle.csv")
-        written.append("moodle.csv")
-    elif "moodle" in systems:
-        say("For a file that Moodle can take, run this again with --worksheet and its worksheet.")
-    return written

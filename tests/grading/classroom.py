@@ -83,6 +83,6 @@ def run(folder, *arguments):
     )
 
 
-def table(path, encoding="utf-8"):
+def table(path, encoding="utf-8-sig"):
     with path.open(encoding=encoding, newline="") as file:
         return list(csv.DictReader(file))

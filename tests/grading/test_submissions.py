@@ -1,23 +1,24 @@
-"""Reading what students hand in and what course systems send, and writing what they take."""
+"""Reading what students hand in and what course systems send."""
 
 import json
 import unicodedata
 import zipfile
 
 import pytest
-from classroom import SOLVED, WARPS, notebook, table, write
+from classroom import SOLVED, WARPS, notebook, write
 
-from cudasim_lab.grading import Verdict
-from cudasim_lab.grading.classroom import submissions
+from cudasim_lab.grading.classroom import downloads, entries
 from cudasim_lab.grading.classroom.batch import file_stems
-from cudasim_lab.grading.classroom.marking import Result
-from cudasim_lab.grading.classroom.submissions import Submission, find
+from cudasim_lab.grading.classroom.submissions import Submission
 from cudasim_lab.grading.errors import GradingError
-from cudasim_lab.grading.formats import gradebooks
 from cudasim_lab.grading.notebooks import read_cells
 
 BOM = b"\xef\xbb\xbf"
 BOOK = notebook()
+
+
+def find(source):
+    return downloads.find(source, {"week1": ["double", "negate", "warps"]}).submissions
 
 
 def zipped(path, files, method=zipfile.ZIP_DEFLATED):
@@ -100,7 +101,7 @@ def test_a_canvas_download(found):
     people = found(
         {
             "leeann_11_900_04_vector_add-1.ipynb": BOOK,
-            "leeann_11_95_04_vector_add.ipynb": "an earlier attempt",
+            "leeann_11_899_04_vector_add.ipynb": BOOK,
             "leeann_11_901_helpers.py": WARPS,
             "leeann_LATE_12_902_04_vector_add.ipynb": BOOK,
             "de_la_cruz_13_903_1_2_x.ipynb": BOOK,
@@ -108,9 +109,15 @@ def test_a_canvas_download(found):
         }
     )
     assert [(s.student, s.id, s.late, sorted(s.files), s.unreadable) for s in people] == [
-        ("anon_14", "14", True, ["x.ipynb"], []),
+        ("anon_14", "", True, ["x.ipynb"], []),
         ("de_la_cruz", "13", False, ["1_2_x.ipynb"], []),
-        ("leeann (11)", "11", False, ["04_vector_add.ipynb", "helpers.py"], []),
+        (
+            "leeann (11)",
+            "11",
+            False,
+            ["04_vector_add-1.ipynb", "04_vector_add.ipynb", "helpers.py"],
+            [],
+        ),
         ("leeann (12)", "12", True, ["04_vector_add.ipynb"], []),
     ]
 
@@ -140,9 +147,9 @@ def test_a_zip_inside_a_submission_is_opened_but_no_deeper(tmp_path):
 
 
 def test_an_archive_writes_nothing_and_unpacks_within_bounds(tmp_path, monkeypatch):
-    monkeypatch.setattr(submissions, "LARGEST_FILE", 2**20)
+    monkeypatch.setattr(entries, "LARGEST_FILE", 2**20)
     files = {"../../ada/a.py": WARPS, "/bo/a.py": WARPS, "cy/bomb.ipynb": b" " * 2**22}
-    files |= {f"di/{k}.py": WARPS for k in range(201)}
+    files |= {f"di/week1 ({k}).py": WARPS for k in range(201)}
     (tmp_path / "a/b").mkdir(parents=True)
     ada, bo, cy, di = find(archive := zipped(tmp_path / "a/b/all.zip", files))
     assert [path for path in tmp_path.rglob("*") if path.is_file()] == [archive]
@@ -168,44 +175,3 @@ def test_every_student_gets_a_safe_file_name_of_their_own():
     stems = file_stems([Submission(name) for name in names])
     assert len({stem.casefold() for stem in stems}) == len(names)
     assert stems[0] == "x" and stems[3:6] == ["CON_", "李雷", "student"] and len(stems[6]) == 60
-
-
-WORKSHEET = [
-    ["Identifier", "Full name", "Grade", "Maximum Grade", "Last modified", "Feedback comments"],
-    ["Participant 21", "José Núñez", "", "10.00", "-", ""],
-    ["Participant 22", "=1+1", "3", "10.00", "-", "Seen in class"],
-    ["Participant 23", "Absent", "", "10.00", "-", ""],
-]
-MARKED = [
-    (Submission("José", "moodle", "21"), Result([Verdict("a", 2.5), Verdict("b", 1, "race")])),
-    (Submission("=1+1", "moodle", "22"), Result(reason="a.ipynb is damaged")),
-    (Submission("Stranger", "moodle", "99"), Result([Verdict("a", 2.5), Verdict("b", 1)])),
-]
-
-
-@pytest.mark.parametrize(
-    ("delimiter", "encoding", "before"),
-    [
-        (",", "utf-8-sig", ""),
-        (";", "cp1252", ""),
-        (",", "mac-roman", ""),
-        ("\t", "utf-8", ""),
-        (";", "utf-8", "sep=;\r\n"),
-    ],
-)
-def test_a_worksheet_is_filled_in_however_excel_saved_it(tmp_path, delimiter, encoding, before):
-    text = before + "".join(delimiter.join(row) + "\r\n" for row in [*WORKSHEET, [""] * 6])
-    sheet = gradebooks.Worksheet.read(write(tmp_path, {"w": text.encode(encoding)}) / "w")
-    assert sheet.maximum() == 10
-    assert sheet.fill(MARKED, scale=2) == ["Stranger"]
-    sheet.save(tmp_path / "out.csv")
-    assert [list(row.values()) for row in table(tmp_path / "out.csv", encoding)] == [
-        ["Participant 21", "José Núñez", "5", "10.00", "-", "a: passed; b: failed"],
-        ["Participant 22", "'=1+1", "3", "10.00", "-", "Seen in class"],
-        WORKSHEET[3],
-    ]
-
-
-def test_something_else_is_not_taken_for_a_worksheet(tmp_path):
-    with pytest.raises(GradingError, match="no columns called Identifier and Grade"):
-        gradebooks.Worksheet.read(zipped(tmp_path / "w.xlsx", {"sheet.xml": "<x/>"}))

@@ -1,0 +1,47 @@
+"""Says, for each file of a download, whose it is and whether it was used."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from ..notebooks import defines
+from .downloads import Download
+from .submissions import Submission
+
+
+@dataclass(frozen=True)
+class Account:
+    path: str  # in the whole download
+    name: str  # in the submission
+    student: str  # empty, if it is nobody's
+    is_used: bool
+    note: str  # what it was used for, or why it was not
+
+
+def of_download(download: Download, exercises: Sequence[str]) -> list[Account]:
+    strays = [Account(each.path, each.path, "", False, each.unused) for each in download.strays]
+    return [file for each in download.submissions for file in _of(each, exercises)] + strays
+
+
+def _of(submission: Submission, exercises: Sequence[str]) -> Iterator[Account]:
+    code = {name: "\n".join(c.source for c in cells) for name, cells in submission.files.items()}
+    headers = {name: text.decode(errors="replace") for name, text in submission.headers.items()}
+    for each in submission.receipts:
+        if each.unused:
+            is_used, note = False, each.unused
+        elif answers := [name for name in exercises if defines(code.get(each.name, ""), name)]:
+            is_used, note = True, f"it answers {', '.join(answers)}"
+        elif _is_needed(each.name, code | headers):
+            is_used, note = True, "another file may need it"
+        else:
+            is_used, note = False, "it answers none of the exercises, and no other file names it"
+        yield Account(each.path, each.name, submission.student, is_used, note)
+
+
+def _is_needed(name: str, code: dict[str, str]) -> bool:
+    path = PurePosixPath(name)
+    # Canvas adds `-1` to the name of a file that it has had before.
+    module = path.parent.name if path.stem == "__init__" else re.sub(r"-\d+$", "", path.stem)
+    mention = re.compile(rf"\b(?:import|from|include|run)\b.*\b{re.escape(module)}\b")
+    return any(mention.search(text) for other, text in code.items() if other != name)
