@@ -37,6 +37,8 @@ class Variables(dict[str, View]):
 class Kernel:
     """It always runs on the simulator, whichever backend is in use."""
 
+    real = None  # a Python kernel's twin in numba.cuda
+
     def __init__(self, code: DeviceCode, name: str, variables: Variables) -> None:
         self._code, self._function, self._variables = code, code.module.functions[name], variables
         self._signature = code.symbols.kernels[name]
@@ -52,7 +54,7 @@ class Kernel:
             raise LaunchError.also(ValueError)(
                 f"a launch needs a grid and a block: `{self.__name__}[blocks, threads](...)`"
             )
-        return _Configured(self, *configuration)  # type: ignore[arg-type]
+        return _Configured(self, *configuration)
 
     def __call__(self, *args: Any) -> None:
         raise configuration.missing(self.__name__)
@@ -79,13 +81,17 @@ class Kernel:
             )
         return names
 
-    def bind(self, config: Config, arguments: tuple[Any, ...]) -> Prepared:
-        promised = math.prod(self._function.tuning.get("maxntid", [config.threads_per_block]))
-        if config.threads_per_block > promised:
+    @property
+    def max_threads(self) -> int | None:
+        promised = self._function.tuning.get("maxntid")
+        return math.prod(promised) if promised else None
+
+    def bind(self, config: Config, staging: Staging) -> Prepared:
+        if (promised := self.max_threads) and config.threads_per_block > promised:
             raise LaunchError(
                 f"the `__launch_bounds__` of `{self.__name__}` allow {promised} threads"
             )
-        pairs = zip(self._signature.parameters, arguments, strict=True)
+        pairs = zip(self._signature.parameters, staging.arguments, strict=True)
         own = [self._checked(parameter, value) for parameter, value in pairs]
         used = ptx.outside_variables(self._code.module, self._code.symbols, self._function)
         return self.program, config, (*own, *(self._variables[v.name] for v in used))
@@ -100,12 +106,6 @@ class Kernel:
 
 
 class _Configured(ConfiguredKernel):
-    def _prepared(self, staging: Staging) -> Prepared:
-        assert isinstance(self.kernel, Kernel)
-        return self.kernel.bind(
-            Config(self.griddim, self.blockdim, self.sharedmem), staging.arguments
-        )
-
     def _run_on_gpu(self, real: Any, args: tuple[Any, ...]) -> None:
         _Configured(self.kernel, self.griddim, self.blockdim, 0, self.sharedmem)._run_on_simulator(
             args

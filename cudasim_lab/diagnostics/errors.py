@@ -2,9 +2,10 @@
 
 import site
 import traceback
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Self, cast
+from typing import Any, NoReturn, Self, cast
 
 from .findings import Finding
 
@@ -56,6 +57,17 @@ class DriverError(Exception):
 
 class KernelWarning(UserWarning):
     """A kernel that finished, but whose answer cannot be trusted on a GPU."""
+
+
+def needs_a_gpu(name: str, why: str) -> Callable[..., NoReturn]:
+    """Stands in for a function, so that a program may import it and fail only if it is called."""
+
+    def refuse(*args: Any, **kwargs: Any) -> NoReturn:
+        raise NotSimulatedError(
+            f"`{name}` is not simulated, since {why}\nnote: it needs a real GPU"
+        )
+
+    return refuse
 
 
 @cache

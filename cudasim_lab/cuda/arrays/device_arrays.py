@@ -9,13 +9,13 @@ from typing import Any, NoReturn, Self
 import numpy as np
 
 from ...diagnostics import LaunchError, NotSimulatedError
+from ...diagnostics.errors import needs_a_gpu
 from ...frontends.python import to_numba_type
 from ...runtime import Record, simulator, type_of
 from ...runtime.device.contexts import Context
 from ...runtime.device.memory import Allocation, View
 from ...runtime.device.streams import Stream
 from .. import tracebacks
-from ..compat.unsimulated import refusal
 from . import layout, transfers
 from .layout import Layout
 
@@ -242,7 +242,7 @@ class DeviceNDArray(DeviceNDArrayBase):
     __truediv__ = __rtruediv__ = __floordiv__ = __mod__ = __pow__ = _refuse_arithmetic
     __neg__ = __abs__ = __lt__ = __le__ = __gt__ = __ge__ = _refuse_arithmetic
 
-    get_ipc_handle = refusal("get_ipc_handle", "it shares a real GPU with other programs")
+    get_ipc_handle = needs_a_gpu("get_ipc_handle", "it shares a real GPU with other programs")
 
     def __getattr__(self, name: str) -> NoReturn:
         if name in ("__cuda_array_interface__", "device_ctypes_pointer", "gpu_data"):

@@ -1,12 +1,12 @@
 """The names in numba.cuda that the simulator has no part in."""
 
-from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 import numba
 from numba.core import types
 
 from ...diagnostics import CudaError, NotSimulatedError
+from ...diagnostics.errors import needs_a_gpu
 from ...frontends.python.operations.emitter import closest
 
 _NUMBA_CUDA = "0.30.4"  # the release that the simulator was checked against
@@ -32,17 +32,6 @@ _NEEDS_A_GPU = {
 _REASONS = {name: why for why, names in _NEEDS_A_GPU.items() for name in names.split()}
 
 
-def refusal(name: str, why: str) -> Callable[..., NoReturn]:
-    """Stands in for a function, so that a program may import it and fail only if it is called."""
-
-    def refuse(*args: Any, **kwargs: Any) -> NoReturn:
-        raise NotSimulatedError(
-            f"`{name}` is not simulated, since {why}\nnote: it needs a real GPU"
-        )
-
-    return refuse
-
-
 def literal_unroll(items: Any) -> Any:
     """numba.cuda compiles its own function of this name, and refuses Numba's."""
     return items
@@ -50,7 +39,7 @@ def literal_unroll(items: Any) -> Any:
 
 def look_up(name: str, simulated: list[str]) -> Any:
     if name in _REASONS:
-        return refusal(f"cuda.{name}", _REASONS[name])
+        return needs_a_gpu(f"cuda.{name}", _REASONS[name])
     if name in ("config", "types"):
         return getattr(numba, name)
     if name == "literal_unroll":

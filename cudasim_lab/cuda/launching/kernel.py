@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 from ... import ir
 from ...diagnostics import CompileError, LaunchError, NotSimulatedError
+from ...diagnostics.errors import needs_a_gpu
 from ...frontends.python import (
     DeviceFunction,
     check_signatures,
@@ -16,10 +17,11 @@ from ...frontends.python import (
     parse_signature,
     to_numba_type,
 )
-from ..compat.unsimulated import refusal
+from ...runtime import Config
 from ..gpu import backends, clone
 from . import configuration
-from .launch import ConfiguredKernel, ForAll, on_gpu, types_of
+from .arguments import Staging
+from .launch import ConfiguredKernel, ForAll, Prepared, argument_types, on_gpu, types_of
 from .overloads import Overload, Types, best_fit
 
 _OPTIONS = {
@@ -136,7 +138,7 @@ class Kernel(DeviceFunction):
     def __getattr__(self, name: str) -> Any:
         if name in _FROM_NVIDIAS_COMPILER:
             why = "only NVIDIA's compiler knows the answer"
-            return getattr(self.real, name) if backends.real() else refusal(name, why)
+            return getattr(self.real, name) if backends.real() else needs_a_gpu(name, why)
         raise LaunchError.also(AttributeError)(f"a CUDA kernel has no attribute {name!r}")
 
     @property
@@ -148,6 +150,19 @@ class Kernel(DeviceFunction):
     def parameter_names(self, count: int) -> tuple[str, ...]:
         """The names of the parameters, provided that there are `count` of them."""
         return parameter_names(self.py_func, count)
+
+    def bind(self, config: Config, staging: Staging) -> Prepared:
+        program = self.program_for(argument_types(self, staging.arguments))
+        if from_globals := self.device_arrays.get(program):
+            names = tuple(each.name for each in program.parameters[len(staging.arguments) :])
+            staging.arguments += Staging(staging.stream, from_globals, names).arguments
+            staging.arrays += len(names)
+        if (most := self.max_threads) and config.threads_per_block > most:
+            raise LaunchError(
+                f"a block of {config.threads_per_block} threads is more than the {most} that "
+                f"`launch_bounds` promises for `{self.__name__}`"
+            )
+        return program, config, staging.arguments
 
     def program_for(self, types: Types) -> ir.Program:
         """The program that runs for arguments of these types."""

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numba
 
@@ -20,9 +20,6 @@ from . import configuration
 from .arguments import ArgHint, Staging, map_tuple
 from .overloads import Types
 
-if TYPE_CHECKING:
-    from .kernel import Kernel
-
 Prepared = tuple[ir.Program, Config, tuple[Any, ...]]
 _PRINT_HINT = (
     "note: the kernel's output was still waiting on the GPU when the {} ended\n"
@@ -30,11 +27,24 @@ _PRINT_HINT = (
 )
 
 
+class Launchable(Protocol):
+    """A kernel in Python or in C++."""
+
+    __name__: str
+
+    @property
+    def max_threads(self) -> int | None: ...
+    @property
+    def real(self) -> Any: ...
+    def parameter_names(self, count: int) -> tuple[str, ...]: ...
+    def bind(self, config: Config, staging: Staging) -> Prepared: ...
+
+
 class ConfiguredKernel:
     """`kernel[grid, block]`. Calling it launches the kernel."""
 
     def __init__(
-        self, kernel: "Kernel", griddim: Any, blockdim: Any, stream: Any = 0, sharedmem: Any = 0
+        self, kernel: Launchable, griddim: Any, blockdim: Any, stream: Any = 0, sharedmem: Any = 0
     ) -> None:
         self.kernel = kernel
         self.griddim = configuration.dimensions(griddim, "griddim")
@@ -71,19 +81,7 @@ class ConfiguredKernel:
         return Staging(stream, args, self.kernel.parameter_names(len(args)))
 
     def _prepared(self, staging: Staging) -> Prepared:
-        kernel = self.kernel
-        program = kernel.program_for(_types(kernel, staging.arguments))
-        if from_globals := kernel.device_arrays.get(program):
-            names = tuple(each.name for each in program.parameters[len(staging.arguments) :])
-            staging.arguments += Staging(staging.stream, from_globals, names).arguments
-            staging.arrays += len(names)
-        config = Config(self.griddim, self.blockdim, self.sharedmem)
-        if (most := kernel.max_threads) and config.threads_per_block > most:
-            raise LaunchError(
-                f"a block of {config.threads_per_block} threads is more than the {most} that "
-                f"`launch_bounds` promises for `{kernel.__name__}`"
-            )
-        return program, config, staging.arguments
+        return self.kernel.bind(Config(self.griddim, self.blockdim, self.sharedmem), staging)
 
     def _run_on_simulator(self, args: tuple[Any, ...]) -> None:
         device = simulator.current_device()
@@ -145,7 +143,7 @@ class ForAll:
     """`kernel.forall(n)`: a launch of enough blocks for `n` threads."""
 
     def __init__(
-        self, kernel: "Kernel", ntasks: Any, tpb: Any, stream: Any, sharedmem: int
+        self, kernel: Launchable, ntasks: Any, tpb: Any, stream: Any, sharedmem: int
     ) -> None:
         if not isinstance(ntasks, Real):
             raise LaunchError.also(TypeError)(f"`forall` takes a number of threads, not {ntasks!r}")
@@ -189,7 +187,7 @@ class ForAll:
         return self._configured().prepare(*args)
 
 
-def _types(kernel: "Kernel", arguments: tuple[Any, ...]) -> Types:
+def argument_types(kernel: Launchable, arguments: tuple[Any, ...]) -> Types:
     try:
         return tuple(map(runtime.type_of, arguments))
     except CudaError:
@@ -210,8 +208,10 @@ def _numbas_error_for(argument: Any) -> type[Exception]:
     return NotImplementedError
 
 
-def types_of(kernel: "Kernel", args: tuple[Any, ...]) -> Types:
-    return _types(kernel, Staging(Stream.of(0), args, kernel.parameter_names(len(args))).arguments)
+def types_of(kernel: Launchable, args: tuple[Any, ...]) -> Types:
+    return argument_types(
+        kernel, Staging(Stream.of(0), args, kernel.parameter_names(len(args))).arguments
+    )
 
 
 _NEEDS_TRANSLATING = (ArgHint, tuple, DeviceNDArrayBase, MappedNDArray)

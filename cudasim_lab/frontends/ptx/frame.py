@@ -1,20 +1,18 @@
 """What an instruction's handler works with: one call of one function, and its registers."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn, Protocol
 
 import numpy as np
 
 from ...diagnostics import Finding, Label, NotSimulatedError, Span
-from ...ir import Operand
+from ...ir import Builder, Operand
 from ...ir.types import BOOL, I64
 from .analysis import Analysis
+from .linkage import Linkage
 from .registers import Parameter, Value, constant_in, convert, literal_word
-from .symbols import expression_at, whole_line
-from .syntax import Address, Not, Statement, Term
-
-if TYPE_CHECKING:
-    from .kernel import Kernel
+from .symbols import Declaration, Symbols, expression_at, whole_line
+from .syntax import Address, Module, Not, Statement, Term
 
 Handler = Callable[["Frame", Statement], None]
 # By op, and by whether its last type is a float's. None is for either.
@@ -33,8 +31,20 @@ def is_float(type_name: str) -> bool:
     return type_name.startswith(("f", "bf"))
 
 
+class Surroundings(Protocol):
+    """What a call needs of the kernel that it is part of."""
+
+    module: Module
+    symbols: Symbols
+    linkage: Linkage
+    builder: Builder
+
+    def named(self, frame: "Frame", name: str) -> Value: ...
+    def local_array(self, frame: "Frame", declared: Declaration) -> Operand: ...
+
+
 class Frame:
-    def __init__(self, kernel: "Kernel", analysis: Analysis, recursive: bool = False) -> None:
+    def __init__(self, kernel: Surroundings, analysis: Analysis, recursive: bool = False) -> None:
         self.kernel = kernel
         self.b = kernel.builder
         self.analysis = analysis

@@ -1,7 +1,6 @@
 """One kernel being lowered: its parameters, and where each name that it uses lives."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,33 +10,18 @@ from ...ir import Operand
 from ...ir.types import I64, OFFSET_BITS, U8, U16, U32
 from .analysis import Analysis
 from .frame import Frame
+from .linkage import Linkage
 from .registers import Parameter, Value
 from .symbols import Declaration, Signature, Symbols
 from .syntax import TYPES, Function, Module, Variable, names_in
-from .textures import Texture
 
 # PTX may keep an address in shared memory in 32 bits, so there the slot sits lower.
 WINDOW_BITS = 20
-MAX_CALL_DEPTH = 128
 _INDICES = {"%tid": "threadIdx", "%ntid": "blockDim", "%ctaid": "blockIdx", "%nctaid": "gridDim"}
 _SPECIALS = {
     **{f"{ptx}.{axis}": f"{name}.{axis}" for ptx, name in _INDICES.items() for axis in "xyz"},
     **{"%laneid": "laneid", "%warpid": "warpid", "%dynamic_smem_size": "dynamic_shared_bytes"},
 }
-
-
-@dataclass(frozen=True)
-class Linkage:
-    """What a kernel's module has been given by the time it is launched.
-
-    A variable with no address here becomes a pointer parameter, after the kernel's own.
-    """
-
-    addresses: Mapping[str, int] = field(default_factory=dict)
-    textures: Mapping[int, Texture] = field(default_factory=dict)  # by handle
-    heap: int | None = None  # the address of what `malloc` hands out
-    sms: int = 1
-    call_depth: int = MAX_CALL_DEPTH
 
 
 def signature(symbols: Symbols, function: Function) -> Signature:

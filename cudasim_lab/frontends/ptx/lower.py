@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from ... import ir
 from ...diagnostics import CompileError, Finding, Label, Span
 from ...ir.types import BOOL, I64, U32
-from . import floats, integers, library, marks, memory, synchronization  # noqa: F401 - their handlers
+from . import floats, integers, library, marks, memory, synchronization, textures  # noqa: F401 - their handlers
 from .flow import Node
 from .frame import HANDLERS, Frame, is_float
-from .kernel import Kernel, Linkage, function_address, functions_with_addresses
+from .kernel import Kernel, function_address, functions_with_addresses
+from .linkage import Linkage
 from .registers import Parameter, Result, Value
 from .symbols import Symbols
 from .syntax import Function, Module, Statement, Term, Variable, names_in

@@ -6,33 +6,17 @@ modes are settled here and not by the kernel. A fetch counts as loads from globa
 
 import itertools
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from ...ir import Access, Operand, Trap
 from ...ir.types import F32, F64, I32, I64
 from .frame import Frame, instruction
+from .linkage import Texture
 from .syntax import TYPES, Address, Statement, Term
 
 FRACTIONS = 256  # an interpolation weight has eight bits
 _AXES = {"1d": 1, "2d": 2, "3d": 3, "a1d": 1, "a2d": 2}
-
-
-@dataclass(frozen=True)
-class Texture:
-    """Sizes count texels, x first, and strides are in bytes. Layers are one more axis."""
-
-    address: int
-    dtype: np.dtype
-    channels: int
-    sizes: tuple[int, int, int]
-    strides: tuple[int, int, int]
-    address_modes: tuple[str, ...] = ("clamp",) * 3  # or wrap, mirror or border
-    linear: bool = False
-    normalized_coordinates: bool = False
-    normalized_values: bool = False
-    border: tuple[float, ...] = (0.0,) * 4
 
 
 def _for_each_texture(f: Frame, handle: Term, fetch: Callable[[Texture], None]) -> None:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from ....diagnostics import Span
 from ....ir.types import BOOL, I64
@@ -33,10 +33,8 @@ from ..types.values import (
     unliteral,
 )
 from . import advice
+from .attempts import Attempt, Outer
 from .attributes import attribute
-
-if TYPE_CHECKING:
-    from .functions import Compiler, Outer
 
 RESULT = "the result"  # a variable that no user can name
 _FOLDABLE = ast.BinOp | ast.UnaryOp | ast.Subscript
@@ -78,14 +76,14 @@ class Routine:
     captured: Captured
     node: FunctionNode
     analysis: Analysis
-    outer: "Outer"
+    outer: Outer
     key: Hashable
     library: bool  # whether it is ours, so that its lines are none of the user's business
     parent: "Expressions | None" = None
 
 
 class Expressions:
-    def __init__(self, e: "Compiler", routine: Routine) -> None:
+    def __init__(self, e: Attempt, routine: Routine) -> None:
         self.e = e
         self.routine = routine
         self.arguments: Variables = {}
@@ -104,7 +102,7 @@ class Expressions:
             return self._call_span
         return self.routine.captured.span(node)
 
-    def at(self, node: ast.AST, *operands: ast.AST) -> "Compiler":
+    def at(self, node: ast.AST, *operands: ast.AST) -> Attempt:
         """The emitter, about to work on `node`."""
         self.e.builder.span = self.span(node)
         self.e.operands = () if self.routine.library else [self.span(x) for x in operands]

@@ -14,9 +14,10 @@ from ..operations.operators import check_quotients
 from ..syntax.source import Captured, DeviceFunction
 from ..types.signatures import parse_signature
 from ..types.values import NONE, Number, Static, Value, is_none, part_type
+from .attempts import Knowledge
 from .declared import from_type
 from .expressions import BlockedError
-from .functions import Compiler, Knowledge, StartAgainError, TooLargeError
+from .functions import Compiler, StartAgainError, TooLargeError
 from .statements import Statements
 
 # What every GPU allows one kernel.

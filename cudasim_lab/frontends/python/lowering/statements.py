@@ -3,7 +3,6 @@
 import ast
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 from ....ir.types import I64
 from ..library.lookup import is_unroll
@@ -26,11 +25,8 @@ from ..types.values import (
     unliteral,
 )
 from . import advice
+from .attempts import Attempt
 from .expressions import RESULT, BlockedError, Expressions, Routine
-
-if TYPE_CHECKING:
-    from .functions import Compiler
-
 
 # Given a value, and whether it is written as the name of an unchanged parameter.
 OnReturn = Callable[[Value, bool], Value | None]
@@ -45,7 +41,7 @@ class Loop:
 class Statements(Expressions):
     """One call of a function. `on_return` checks and converts each value that it returns."""
 
-    def __init__(self, e: "Compiler", routine: Routine, on_return: OnReturn) -> None:
+    def __init__(self, e: Attempt, routine: Routine, on_return: OnReturn) -> None:
         super().__init__(e, routine)
         self.on_return = on_return
         self.loops: list[Loop] = []
