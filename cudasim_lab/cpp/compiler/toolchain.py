@@ -1,5 +1,6 @@
-"""Clang and a linker, from the `ziglang` wheel, and the cache of what they have built once."""
+"""Clang and a linker, from the `ziglang` wheel, and what they build only once."""
 
+import functools
 import hashlib
 import importlib.metadata
 import importlib.util
@@ -13,20 +14,22 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from functools import cache
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
 from ...diagnostics import CudaError
 from ...diagnostics.progress import Progress
 from ..host import codes
+from . import cache
 
 HERE = Path(__file__).parents[1]
 HELPERS = HERE / "helpers"
 SHIM = HERE / "host" / "shim.cpp"
 _KEPT_PRECOMPILED = 24
+_HEADERS_DATE = 10**9
 # cuda_runtime.h, which every program gets, has all that these hold.
 _EMPTY_HEADERS = """cuda_runtime_api device_launch_parameters device_functions
 device_atomic_functions builtin_types driver_types driver_functions vector_types vector_functions
@@ -71,11 +74,15 @@ def target() -> str:
 
 
 def zig(
-    *arguments: str | Path, waiting: str = "", typical_seconds: float = 1, **environment: str
+    *arguments: str | Path,
+    store: Path | None = None,
+    waiting: str = "",
+    typical_seconds: float = 1,
+    **environment: str,
 ) -> subprocess.CompletedProcess[str]:
     """Run zig. `waiting` is what a progress bar says, if it takes long."""
-    store = str(cache_folder() / "zig")
-    environment |= {"ZIG_GLOBAL_CACHE_DIR": store, "ZIG_LOCAL_CACHE_DIR": store}
+    kept_in = str(store or cache_folder() / "zig")
+    environment |= {"ZIG_GLOBAL_CACHE_DIR": kept_in, "ZIG_LOCAL_CACHE_DIR": kept_in}
     command = [str(zig_folder() / "zig"), *map(str, arguments)]
     started = time.monotonic()
     with (
@@ -110,21 +117,20 @@ def succeeded(done: subprocess.CompletedProcess[str]) -> str:
     return done.stdout
 
 
-def _once(path: Path, make: Callable[[Path], object]) -> Path:
-    """Make `path` unless it is there. Another process may be doing the same."""
-    if path.exists():
-        return path
+@contextmanager
+def _writing_the_cache() -> Iterator[None]:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            make(made := Path(scratch, path.name))
-            made.replace(path)
+        yield
     except OSError as error:
-        if not path.exists():
-            raise ToolchainError(
-                f"cannot write the C++ compiler's cache: {error}\n"
-                "help: set CUDASIM_LAB_CACHE to a folder that you can write in"
-            ) from None
+        raise ToolchainError(
+            f"cannot write the C++ compiler's cache: {error}\n"
+            "help: set CUDASIM_LAB_CACHE to a folder that you can write in"
+        ) from None
+
+
+def _once(path: Path, make: Callable[[Path], object]) -> Path:
+    with _writing_the_cache():
+        cache.once(path, make)
     return path
 
 
@@ -132,12 +138,17 @@ def _digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-@cache
+@functools.cache
+def _zig_version() -> str:
+    return importlib.metadata.version("ziglang")
+
+
+@functools.cache
 def _version() -> str:
     """Differs whenever something that the cache was built from does."""
     headers = filter(Path.is_file, (HERE / "include").rglob("*"))
     files = sorted([*headers, SHIM, Path(__file__)])
-    tool = zig_folder(), importlib.metadata.version("ziglang")
+    tool = zig_folder(), _zig_version()
     # Precompiled headers know their sources by date, which installing again changes.
     dates = [int(file.stat().st_mtime) for file in (*files, zig_folder() / "__init__.py")]
     return _digest(tool, HERE, codes.header(), [file.read_bytes() for file in files], dates)
@@ -147,11 +158,17 @@ def _built() -> Path:
     return cache_folder() / f"{target()}-{_version()}"
 
 
+def _write_header(path: Path, text: str) -> None:
+    """Its date is fixed, so that writing it again leaves the precompiled headers good."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, "utf-8")
+    os.utime(path, (_HEADERS_DATE, _HEADERS_DATE))
+
+
 def _write_headers(folder: Path) -> None:
     for name in _EMPTY_HEADERS.split():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / f"{name}.h").touch()
-    (folder / "cudasim_codes.h").write_text(codes.header(), encoding="utf-8")
+        _write_header(folder / f"{name}.h", "")
+    _write_header(folder / "cudasim_codes.h", codes.header())
 
 
 def _write_system_flags(path: Path) -> None:
@@ -190,16 +207,15 @@ def cuda_flags(architecture: str, standard: str, headers: Sequence[str], *side: 
     folders = (HERE / "include", _built() / "include", HELPERS)
     flags = [*_LANGUAGE.split(), f"--cuda-gpu-arch={architecture}", f"-std={standard}", *side]
     flags += [word for folder in folders for word in ("-isystem", str(folder))] + system_flags()
+    lines = "".join(f"#include <{name}>\n" for name in ("cuda_runtime.h", "stdio.h", *headers))
+    source = _once(_built() / f"{_digest(lines)}.h", lambda new: _write_header(new, lines))
 
     def precompile(path: Path) -> None:
-        lines = "".join(f"#include <{name}>\n" for name in ("cuda_runtime.h", "stdio.h", *headers))
-        source = _once(_built() / f"{_digest(lines)}.h", lambda new: new.write_text(lines, "utf-8"))
         succeeded(clang(*flags, "-S", "-Xclang", "-emit-pch", source, "-o", path))
-        _forget_oldest()
+        cache.keep_latest(cache_folder().glob("*/*.pch"), _KEPT_PRECOMPILED - 1)
 
     precompiled = _once(_built() / f"{_digest(flags, headers)}.pch", precompile)
-    with suppress(OSError):  # a cache may be shared, and read-only
-        os.utime(precompiled)
+    cache.mark_used(precompiled)
     return [
         *flags,
         "-Xclang",
@@ -211,12 +227,38 @@ def cuda_flags(architecture: str, standard: str, headers: Sequence[str], *side: 
     ]
 
 
-def _forget_oldest() -> None:
-    """Make room for one more."""
-    with suppress(OSError):  # another process may be tidying too
-        found = sorted(cache_folder().glob("*/*.pch"), key=lambda path: path.stat().st_mtime_ns)
-        for path in found[: max(len(found) + 1 - _KEPT_PRECOMPILED, 0)]:
-            path.unlink()
+def _libraries() -> Path:
+    """Where zig keeps the C and C++ libraries, which it builds when it first links with them."""
+    return cache_folder() / "zig" / f"{target()}-{_digest(_zig_version())}"
+
+
+def _link(
+    language: str, *inputs: Path, output: Path, **progress: Any
+) -> subprocess.CompletedProcess[str]:
+    # Linux would otherwise put the program at low addresses, where kernels have their own arrays.
+    system = ["-pie"] if "linux" in target() else []
+    driver = ("c++" if language == "C++" else "cc", "-target", target(), "-O2", "-s", *system)
+    return zig(*driver, *inputs, "-o", output, store=_libraries(), **progress)
+
+
+def _build_library(language: str) -> None:
+    """Zig notices damage to its own records, but not to what it has built."""
+    store = _libraries()
+    if cache.is_intact(seal := store / f"{language}.seal"):
+        return
+    waiting = f"Building the {language} library, for this once only"
+    seconds = 40 if language == "C++" or "windows" in target() else 4
+    with _writing_the_cache(), cache.turn_to_build(store, waiting, seconds), workspace() as folder:
+        if cache.is_intact(seal):
+            return
+        if not all(map(cache.is_intact, store.glob("*.seal"))):
+            shutil.rmtree(store)
+        source, empty = folder / "empty.c", folder / "empty.o"
+        source.write_text("int main(void) { return 0; }", "utf-8")
+        succeeded(clang(*system_flags()[:2], *position_flags(), "-c", source, "-o", empty))
+        output = folder / "empty.exe"
+        succeeded(_link(language, empty, output=output, waiting=waiting, typical_seconds=seconds))
+        cache.write_seal(seal, store.glob("o/**/*"))
 
 
 def link(program: Path, output: Path, with_cpp_library: bool) -> subprocess.CompletedProcess[str]:
@@ -224,15 +266,9 @@ def link(program: Path, output: Path, with_cpp_library: bool) -> subprocess.Comp
         plain = ("-std=c++17", "-O1", "-fno-exceptions", "-nostdinc", "-nostdinc++")
         succeeded(clang(*plain, *position_flags(), *system_flags(), "-c", SHIM, "-o", path))
 
-    shim = _once(_built() / "shim.o", compile_shim)
-    # Linux would otherwise put the program at low addresses, where kernels have their own arrays.
-    system = ["-pie"] if "linux" in target() else []
-    return zig(
-        *("c++" if with_cpp_library else "cc", "-target", target(), "-O2", "-s", *system),
-        *(program, shim, "-o", output),
-        waiting=f"Building the {'C++' if with_cpp_library else 'C'} library, for this once only",
-        typical_seconds=40 if with_cpp_library or "windows" in target() else 4,
-    )
+    language = "C++" if with_cpp_library else "C"
+    _build_library(language)
+    return _link(language, program, _once(_built() / "shim.o", compile_shim), output=output)
 
 
 def position_flags() -> list[str]:
