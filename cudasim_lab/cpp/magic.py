@@ -11,10 +11,10 @@ from ..cuda.gpu.backends import backend
 from ..diagnostics import CudaError, LaunchError
 from ..runtime import Launch, record
 from .compiler import nvcc
-from .compiler.dialect import code_only
 from .compiler.source import Unit
 from .host.process import Console
 from .module import Module, Run, report, run_on_gpu
+from .tokens import code_only
 
 _MOST_EXPLORED = 3
 _READS_INPUT = re.compile(r"\bscanf\s*\(|\bcin\s*>>")

@@ -17,7 +17,14 @@ FLAGS = """-fno-caret-diagnostics -fno-color-diagnostics -fdiagnostics-print-sou
 -Wno-uninitialized-const-pointer -Wreturn-type -Wreturn-mismatch -Wno-error=return-mismatch
 -Wformat-insufficient-args -Wformat -Wunused-value""".split()  # noqa: SIM905
 _MOST_SHOWN = 3
-_RUN_TOGETHER = "whatever follows an `#include` on its line is ignored"
+# By how clang's message starts, the errors that nvcc would not have had. See dialect.py.
+_CAUSES = {
+    "'main' must return 'int'": "no-int",
+    "a type specifier is required": "no-int",
+    "expected a for, while, or do-while loop to follow": "pragma-without-loop",
+    "variable-sized object may not be initialized": "variable-length-array",
+    "initialization is not supported for __shared__": "shared-initializer",
+}
 # Most of what these warn of is harmless. For each: what is not, and the advice.
 _WARNINGS = {
     "-Wformat": (
@@ -184,7 +191,7 @@ def check(unit: Unit, done: subprocess.CompletedProcess[str]) -> list[Finding]:
     errors = [message for message in messages if message.level == "error"]
     if not errors:
         raise ToolchainError(f"the C++ compiler failed:\n{done.stderr.strip()[:2000]}")
-    if pasted := [finding for finding in warnings if finding.headline == _RUN_TOGETHER]:
+    if pasted := [finding for finding in warnings if finding.cause == "run-together"]:
         # The errors follow from it.
         raise CompileError(replace(pasted[0], kind="compile-error", severity="error"))
     if unsimulated := next(filter(None, map(_unsimulated, errors)), None):
@@ -252,16 +259,17 @@ def _error(message: _Message) -> Finding:
         tuple(labels),
         tuple(map(_quoted, notes)),
         advice,
+        cause=next((_CAUSES[start] for start in _CAUSES if message.text.startswith(start)), ""),
     )
 
 
 def _warning(message: _Message) -> Finding | None:
     if (span := message.span) is None or message.flag not in FLAGS:
         return None
-    kind, headline, advice = "suspect-code", _quoted(message.text), ""
+    kind, headline, advice, cause = "suspect-code", _quoted(message.text), "", ""
     if message.flag == "-Wextra-tokens" and "#include" in message.text:
         span = Span(span.source, span.line, span.start, whole_line(span.source, span.line).end)
-        headline = _RUN_TOGETHER
+        headline, cause = "whatever follows an `#include` on its line is ignored", "run-together"
         advice = "two lines have run together, perhaps in a paste: start a new line here"
     elif message.flag == "-Wuninitialized":
         kind, advice = "uninitialized-read", "give it a value where it is declared"
@@ -269,8 +277,8 @@ def _warning(message: _Message) -> Finding | None:
         pattern, advice = _WARNINGS[message.flag]
         if not re.search(pattern, f"{message.text}\n{span.source.line(span.line)}"):
             return None
-    severity: Severity = "note" if "in all control paths" in headline else "warning"
-    return Finding(kind, severity, headline, where(span), (Label(span),), help=advice)
+    severity: Severity = "note" if "in all control paths" in message.text else "warning"
+    return Finding(kind, severity, headline, where(span), (Label(span),), help=advice, cause=cause)
 
 
 def _unsimulated(message: _Message) -> CudaError | None:

@@ -1,25 +1,34 @@
-"""Respells what nvcc accepts and clang does not. Every line keeps its number."""
+"""Respells what nvcc accepts and clang does not. Every line keeps its number.
+
+Patterns are looked for in the code alone, so no comment or literal is changed by mistake.
+"""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from ...diagnostics import Finding
+from ..tokens import blanked, code_only, tokens
 
-NOT_CODE = re.compile(r"""//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""")
 _LAUNCH = re.compile(r"(?<!<)(<\s*<\s*<)(?!<)([^;]*?)(>\s*>\s*>)(?=\s*\()")
+_BRACED_SIZE = re.compile(r"[<,]\s*(\{)")
 _ASM = re.compile(r"\b_*asm_*\s*(?:_*volatile_*\s*)?\(([^:;]*):")
 # Visual Studio's way to name a library, which clang would send the linker to look for.
 _LINKER_PRAGMA = re.compile(r"#[ \t]*pragma[ \t]+comment[ \t]*\([ \t]*lib\b[^)\n]*\)")
 _BRACES = r"\{(?:[^{};]|\{[^{};]*\})*\}"
 
 
-def code_only(text: str) -> str:
-    """The text with its comments and literals blanked."""
-    return NOT_CODE.sub(lambda match: re.sub(r".", " ", match[0]), text)
+def _replace(text: str, changes: Iterable[tuple[tuple[int, int], str]]) -> str:
+    for (start, end), new in sorted(changes, reverse=True):
+        text = text[:start] + new + text[end:]
+    return text
 
 
 def respelled(text: str) -> str:
-    return _plain_launches(_escaped_registers(_LINKER_PRAGMA.sub("", text)))
+    return _plain_launches(_escaped_registers(_without_libraries(text)))
+
+
+def _without_libraries(text: str) -> str:
+    return _replace(text, ((m.span(), "") for m in _LINKER_PRAGMA.finditer(code_only(text))))
 
 
 def _escaped_registers(text: str) -> str:
@@ -28,11 +37,13 @@ def _escaped_registers(text: str) -> str:
     >>> _escaped_registers('asm("mov.u32 %0, %laneid;" : "=r"(i)); asm("mov.u32 %r, 1;");')
     'asm("mov.u32 %0, %%laneid;" : "=r"(i)); asm("mov.u32 %r, 1;");'
     """
-    for match in reversed(list(_ASM.finditer(code_only(text)))):
-        start, end = match.span(1)
-        escaped = re.sub(r"(?<!%)%(?=[A-Za-z_])(?![bkqw]\d)", "%%", text[start:end])
-        text = text[:start] + escaped + text[end:]
-    return text
+    templates = [range(*match.span(1)) for match in _ASM.finditer(code_only(text))]
+    changes = (
+        ((token.start, token.end), re.sub(r"(?<!%)%(?=[A-Za-z_])(?![bkqw]\d)", "%%", token.text))
+        for token in (tokens(text) if templates else ())
+        if token.kind == "literal" and any(token.start in template for template in templates)
+    )
+    return _replace(text, changes)
 
 
 def _plain_launches(text: str) -> str:
@@ -41,63 +52,68 @@ def _plain_launches(text: str) -> str:
     >>> _plain_launches("k << <1, {2, 2} >> >(x); // k << <1, 1 >> >(x);")
     'k <<< 1, dim3{2, 2} >>> (x); // k << <1, 1 >> >(x);'
     """
-    code = code_only(text)
-    for match in reversed(list(_LAUNCH.finditer(code))):
+    code, changes = code_only(text), []
+    for match in _LAUNCH.finditer(code):
         if not code[: match.start()].rstrip().endswith("operator"):
-            opening, closing = (match[k][0] * 3 + re.sub(r"[<>]", "", match[k]) for k in (1, 3))
-            sizes = re.sub(r"(^\s*|,\s*)\{", r"\1dim3{", text[match.start(2) : match.end(2)])
-            text = text[: match.start()] + opening + sizes + closing + text[match.end() :]
-    return text
+            for k in (1, 3):
+                between = re.sub(r"[<>]", "", match[k])
+                changes.append((match.span(k), match[k][0] * 3 + between))
+            braces = _BRACED_SIZE.finditer(code, match.start(2) - 1, match.end(2))
+            changes += [(brace.span(1), "dim3{") for brace in braces]
+    return _replace(text, changes)
 
 
-# These are told from valid code only by clang's complaint. Each is given the text up to the start
-# of the line that was complained of, and the text from there on.
+# These are told from valid code only by clang's complaint. Each is given the text, its code alone,
+# and where the line that was complained of starts.
 
 
-def _main(before: str, rest: str) -> str:
-    return before + re.sub(r"^(\s*)(?:void\s+)?main\b", r"\1int  main", rest)
+def _main(text: str, code: str, start: int) -> str:
+    match = re.compile(r"\s*((?:void\s+)?main)\b").match(code, start)
+    return _replace(text, [(match.span(1), "int  main")]) if match else text
 
 
-def _unroll(before: str, rest: str) -> str:
-    return re.sub(r"#\s*pragma\s+unroll.*(\s*)\Z", r"\1", before) + rest
+def _unroll(text: str, code: str, start: int) -> str:
+    match = re.compile(r"(#\s*pragma\s+unroll.*?)\s*\Z").search(code, 0, start)
+    return _replace(text, [(match.span(1), "")]) if match else text
 
 
-def _variable_length_array(before: str, rest: str) -> str:
+def _variable_length_array(text: str, code: str, start: int) -> str:
     """A further declarator fills the array, since a statement could not come before a comma."""
-
-    def fill(match: re.Match[str]) -> str:
-        name, sizes, values = match.groups()
-        if re.fullmatch(r"[\s{}]*(?:0\.?0*f?|false)?[\s{}]*", values):
-            values = "{}" + "\n" * values.count("\n")
-        first = name + "[0]" * len(re.findall(r"\]\s*\[|\]\s*$", sizes))
-        filling = f"__cudasim::fill(&{first}, sizeof {name}, {values})"
-        return f"{name}{sizes}, *__{name} = {filling}"
-
     pattern = rf"(\w+)((?:\s*\[[^\]=]*[A-Za-z_][^\]=]*\])(?:\s*\[[^\]=]*\])*\s*)=(\s*{_BRACES})"
-    return before + re.sub(pattern, fill, rest, count=1)
+    if not (match := re.compile(pattern).search(code, start)):
+        return text
+    name, sizes, values = (text[slice(*match.span(k))] for k in (1, 2, 3))
+    if re.fullmatch(r"[\s{}]*(?:0\.?0*f?|false)?[\s{}]*", blanked(values, "comment")):
+        values = "{}" + "\n" * values.count("\n")
+    first = name + "[0]" * len(re.findall(r"\]\s*\[|\]\s*$", match[2]))
+    filling = f"__cudasim::fill(&{first}, sizeof {name}, {values})"
+    return _replace(text, [(match.span(), f"{name}{sizes}, *__{name} = {filling}")])
 
 
-def _shared_object(before: str, rest: str) -> str:
+def _shared_object(text: str, code: str, start: int) -> str:
     """nvcc never runs the constructor of a `__shared__` object."""
-    pattern = r"^(.*?)__shared__\s+([\w:<>, ]+?)\s+(\w+)((?:\[[^\]]+\])*)\s*;"
-    unmade = r"\1__shared__ __cudasim::Unmade<\2\4> __\3; auto &\3 = __\3.object;"
-    return before + re.sub(pattern, unmade, rest)
+    pattern = r".*?(__shared__\s+([\w:<>, ]+?)\s+(\w+)((?:\[[^\]]+\])*)\s*;)"
+    if not (match := re.compile(pattern).match(code, start)):
+        return text
+    kind, name, sizes = (text[slice(*match.span(k))] for k in (2, 3, 4))
+    unmade = (
+        f"__shared__ __cudasim::Unmade<{kind}{sizes}> __{name}; auto &{name} = __{name}.object;"
+    )
+    return _replace(text, [(match.span(1), unmade)])
 
 
-_REPAIRS: dict[str, Callable[[str, str], str]] = {
-    "`main` must return `int`": _main,
-    "a type specifier is required": _main,
-    "expected a for, while, or do-while loop to follow": _unroll,
-    "variable-sized object may not be initialized": _variable_length_array,
-    "initialization is not supported for __shared__": _shared_object,
+# By the cause of the error.
+_REPAIRS: dict[str, Callable[[str, str, int], str]] = {
+    "no-int": _main,
+    "pragma-without-loop": _unroll,
+    "variable-length-array": _variable_length_array,
+    "shared-initializer": _shared_object,
 }
 
 
 def repaired(text: str, errors: list[Finding]) -> str:
     for error in errors:
-        for headline, repair in _REPAIRS.items():
-            if error.headline.startswith(headline):
-                lines, line = text.split("\n"), error.labels[0].span.line - 1
-                before = "".join(f"{row}\n" for row in lines[:line])
-                text = repair(before, "\n".join(lines[line:]))
+        if repair := _REPAIRS.get(error.cause):
+            before = text.split("\n")[: error.labels[0].span.line - 1]
+            text = repair(text, code_only(text), sum(len(row) + 1 for row in before))
     return text

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...diagnostics import CompileError, Source
+from ..tokens import blanked, code_only
 from . import toolchain
-from .dialect import NOT_CODE, code_only, repaired, respelled
+from .dialect import repaired, respelled
 
 _LEADING_INCLUDES = re.compile(
     r'(?:\s*#\s*include\s*(?:<[^>\n]*>|"(?:cuda|device_|helper_)\w*\.h")[ \t]*\n)*'
@@ -89,7 +90,7 @@ class Unit:
 
     def _library_headers(self) -> list[str]:
         """Those that are slow to read, and that come before anything which could affect them."""
-        uncommented = NOT_CODE.sub(lambda match: match[0] * (match[0][0] == '"'), self.text)
+        uncommented = blanked(self.text, "comment")
         leading = _LEADING_INCLUDES.match(uncommented)
         names = set(
             re.findall(

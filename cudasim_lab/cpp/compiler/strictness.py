@@ -9,9 +9,9 @@ from collections.abc import Iterator
 
 from ...diagnostics import CompileError, Finding, Label, Span
 from ...frontends.ptx import character_at
+from ..tokens import code_only
 from .compile_errors import where
 from .debug_info import DebugInfo, unescape
-from .dialect import code_only
 
 _UNMARKED_LAMBDA = re.compile(r"\[[^][]*\](?=\s*(?:\([^()]*\)\s*)?(?:mutable\s*)?(?:\{|->))")
 _PLAIN_CONSTANT = re.compile(

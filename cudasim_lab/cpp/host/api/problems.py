@@ -1,9 +1,11 @@
 """What has gone wrong in a program, and whether the program itself has noticed."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from ....diagnostics import Finding, Label, Span
 from ....diagnostics.findings import Severity
+from ...tokens import call_arguments
 from ..codes import Error
 
 _KEPT = 200
@@ -29,17 +31,14 @@ class Site:
     def text(self) -> str:
         return self.span.text if self.span else ""
 
-    @property
+    @cached_property
     def arguments(self) -> list[str]:
-        """A call's, as they are written. None, if it comes from a macro or runs over its line."""
-        text, found, depth = self.text, [""], 0
-        for character in text.partition("(")[2][:-1] if text.startswith("cu") else "":
-            depth += (character in "([{") - (character in ")]}")
-            if character == "," and not depth:
-                found.append("")
-            else:
-                found[-1] += character
-        return [argument.strip() for argument in found if argument]
+        """A call's, as they are written. None, if it comes from a macro."""
+        if self.span is None or not self.text.startswith("cu"):
+            return []
+        source = self.span.source
+        lines = source.lines[self.span.line - source.first_line :]
+        return call_arguments("\n".join(lines)[self.span.start :])
 
 
 class Refusal(Exception):
