@@ -35,6 +35,10 @@ class Estimate:
     terms: dict[str, float]
 
     @property
+    def duration(self) -> str:
+        return f"an estimated {format_seconds(self.seconds)} on {self.gpu}"
+
+    @property
     def bound(self) -> str:
         """The term that sets the time."""
         return max(self.terms, key=self.terms.__getitem__)
@@ -45,7 +49,7 @@ class Estimate:
         return self.terms["launch overhead"] + max(working)
 
     def __repr__(self) -> str:
-        return f"an estimated {format_seconds(self.seconds)} on {self.gpu}, bound by {self.bound}"
+        return f"{self.duration}, bound by {self.bound}"
 
 
 def format_seconds(seconds: float) -> str:

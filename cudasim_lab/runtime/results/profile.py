@@ -48,7 +48,7 @@ def describe(
         wide = f", {c.float64_flops:,} of them in float64" if c.float64_flops else ""
         rows["arithmetic"] = plural(c.flops, "floating-point operation") + wide
     if not any(finding.severity == "error" for finding in findings):
-        rows["time"] = str(estimate).partition(", bound")[0]
+        rows["time"] = estimate.duration
         rows["main cost"] = _main_cost(c, estimate)
 
     width = max(map(len, rows))
