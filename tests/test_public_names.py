@@ -4,6 +4,7 @@ import re
 from importlib import import_module
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 
@@ -87,3 +88,9 @@ def test_a_launch_has_what_the_reference_says():
     listed = {name for names, _ in table("Launch") for name in names}
     assert listed >= set(RELEASED_OF_A_LAUNCH.split())
     assert [name for name in listed if not hasattr(launch, name)] == []
+
+
+def test_no_folder_of_ours_hides_a_module_of_numba_cudas():
+    theirs = {path.stem for path in Path(numba.__file__).with_name("cuda").iterdir()}
+    ours = {path.parent.name for path in Path(cuda.__file__).parent.glob("*/__init__.py")}
+    assert "kernels" in theirs and ours and not ours & theirs
