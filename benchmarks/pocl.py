@@ -103,7 +103,7 @@ def summarize(language, ratios):
     first = statistics.geometric_mean(first for first, _ in ratios.values())
     later = {name: later for name, (_, later) in ratios.items()}
     mean, worst = statistics.geometric_mean(later.values()), max(later, key=later.get)
-    print(f"\n{language}, first launches: {first:.1f} times PoCL in geometric mean")
+    print(f"\n{language}, first launches: {first:.2f} times PoCL in geometric mean")
     verdict(f"{language}, later launches: {mean:.1f} times", "at most 4", mean <= 4)
     figure = f"{language}, the worst: {worst}, {later[worst]:.1f} times"
     verdict(figure, "at most 12", later[worst] <= 12)
