@@ -9,6 +9,14 @@ from cudasim_lab.grading import exercise
 FORMAT = 1
 
 
+def whole_numbers(t, n):
+    """Of both signs. They are easy to read in a short array, and huge in a long one."""
+    x = t.integers(n, 1, 100 if n < 100 else 10**9)
+    x[1::3] *= -1
+    x[5::10] = 0
+    return x
+
+
 @exercise(
     "write",
     sizes=[1, 8, 33, 1000],
@@ -18,7 +26,7 @@ FORMAT = 1
     ],
 )
 def add_ten(t, n):
-    x, out = t.integers(n), t.output(n, np.int32)
+    x, out = whole_numbers(t, n), t.output(n, np.int32)
     t.launch(1, n, x, out)
     t.expect(out, x + 10)
 
@@ -49,6 +57,6 @@ def final_contents(t):
     ],
 )
 def negate_each(t, n):
-    x = t.integers(n, low=1)
+    x = whole_numbers(t, n)
     t.launch(1, n, x)
     t.expect(x, -x)

@@ -62,14 +62,15 @@ def independent_loops(t):
     ],
 )
 def to_fahrenheit(t, n):
-    celsius, fahrenheit = t.floats(n, 0, 100), t.output(n)
+    celsius, fahrenheit = t.floats(n, -273, 1000), t.output(n)
+    celsius[2::100] = 0
     t.launch(1, n, celsius, fahrenheit)
-    t.expect(fahrenheit, celsius * 9 / 5 + 32)
+    t.expect(fahrenheit, celsius * 9 / 5 + 32, atol=1e-3)
 
 
 @exercise(
     "predict",
-    sizes=[(1, 4), (3, 4), (3, 8), (100, 2)],
+    sizes=[(1, 4), (3, 4), (3, 8), (100, 2), (7, 1), (9, 16)],
     hints=[
         "Count the operations and the bytes for one element, and divide.",
         "A multiply-add is two operations. The write moves as many bytes as the read.",
@@ -81,7 +82,14 @@ def polynomial_intensity(t, degree, itemsize):
 
 @exercise(
     "fix",
-    sizes=[(100, 40, 10, 2), (900, 40, 10, 2), (1e12, 5e10, 67e12, 3.35e12)],
+    sizes=[
+        (100, 40, 10, 2),
+        (900, 40, 10, 2),
+        (200, 40, 10, 2),
+        (1e12, 5e10, 67e12, 3.35e12),
+        (1e9, 8e9, 67e12, 3.35e12),
+        (5e16, 1e9, 67e12, 3.35e12),
+    ],
     hints=[
         "Must the arithmetic units stand still while the memory is at work?",
         "The two go on at the same time, so the job is done when the slower of them is.",
@@ -93,7 +101,15 @@ def least_seconds(t, flops, nbytes, peak, bandwidth):
 
 @exercise(
     "predict",
-    sizes=[(10, 1.0, 5, 0), (10, 0.5, 100, 0), (60, 0.9, 50, 2), (0.002, 0.8, 100, 0.004)],
+    sizes=[
+        (10, 1.0, 5, 0),
+        (10, 0.5, 100, 0),
+        (60, 0.9, 50, 2),
+        (0.002, 0.8, 100, 0.004),
+        (8, 0.0, 20, 1),
+        (8, 0.25, 0.5, 0),
+        (3600, 0.999, 2500.5, 0.75),
+    ],
     points=2,
     hints=[
         "Work out the new time first. It has three parts.",

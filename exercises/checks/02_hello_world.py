@@ -23,7 +23,7 @@ def chatter():
 
 @exercise(
     "predict",
-    sizes=[(1, 1), (1, 4), (3, 1), (5, 7)],
+    sizes=[(1, 1), (1, 4), (3, 1), (5, 7), (2, 40), (40, 3)],
     hints=[
         "Take the three `print` calls one at a time. How many threads reach each?",
         "Every block has a thread 0. Every thread of block 0 is in the first block.",
@@ -36,7 +36,7 @@ def lines_printed(t, blocks, threads):
 
 @exercise(
     "write",
-    sizes=[(1, 1), (1, 4), (3, 8), (5, 100)],
+    sizes=[(1, 1), (1, 4), (3, 8), (5, 100), (140, 33), (2, 1024)],
     hints=[
         "`cuda.blockDim.x` is the number of threads in a block. What is the last one's number?",
         'Give `print` its pieces one by one: `print("block", cuda.blockIdx.x, ...)`.',
@@ -49,7 +49,7 @@ def last_one_speaks(t, blocks, threads):
 
 @exercise(
     "fix",
-    sizes=[1, 5, 1000],
+    sizes=[1, 5, 1024],
     hints=[
         "A kernel cannot return a value. What has it been given to put results in?",
         "Thread `t` should store its number in `out[t]`.",
@@ -63,7 +63,7 @@ def triangle_numbers(t, n):
 
 @exercise(
     "fix",
-    sizes=[(1, 1), (1, 3), (4, 2)],
+    sizes=[(1, 1), (1, 3), (4, 2), (3, 40), (40, 3)],
     hints=[
         "A launch returns at once. What must the host do before it says goodbye?",
         "Which comes first in the square brackets, blocks or threads?",
@@ -93,6 +93,13 @@ ONE = (1, 1, 1)
         ((1, 1, 65536), ONE),
         ((2**31 - 1, 65535, 65535), ONE),
         ((2**31, 1, 1), ONE),
+        (ONE, (1, 1025, 1)),
+        (ONE, (5, 41, 5)),
+        (ONE, (33, 32, 1)),
+        (ONE, (32, 1, 33)),
+        (ONE, (1, 32, 33)),
+        ((7, 300, 2000), (11, 31, 3)),
+        ((1, 65536, 1), (2048, 1, 1)),
     ],
     points=2,
     hints=[
@@ -110,7 +117,14 @@ def can_launch(t, grid, block):
 
 @exercise(
     "write",
-    sizes=[((1, 1), ONE), ((2, 1), (3, 1, 1)), ((1, 2), (2, 2, 1)), ((3, 2), (4, 3, 2))],
+    sizes=[
+        ((1, 1), ONE),
+        ((2, 1), (3, 1, 1)),
+        ((1, 2), (2, 2, 1)),
+        ((3, 2), (4, 3, 2)),
+        ((2, 5), (1, 3, 7)),
+        ((4, 3), (8, 2, 64)),
+    ],
     points=2,
     hints=[
         "`cuda.threadIdx` and `cuda.blockDim` each have an `.x`, a `.y` and a `.z`.",

@@ -10,7 +10,7 @@ FORMAT = 1
 
 @exercise(
     "predict",
-    sizes=[(0, 8), (7, 8), (8, 8), (19, 8), (1000, 256), (999_999, 96)],
+    sizes=[(0, 8), (7, 8), (8, 8), (19, 8), (1000, 256), (999_999, 96), (5, 1), (2**31 + 7, 1024)],
     hints=[
         "How many whole blocks come before element `i`? How far into the next one is it?",
         "`//` and `%` answer those two questions.",
@@ -22,7 +22,7 @@ def owner_of(t, i, threads):
 
 @exercise(
     "write",
-    sizes=[1, 2, 127, 129, 3000],
+    sizes=[1, 2, 127, 128, 129, 3000],
     hints=[
         "Give thread `i = cuda.grid(1)` the job of writing `out[i]`. Which element must it read?",
         "`out[0]` comes from `x[x.size - 1]`.",
@@ -30,28 +30,29 @@ def owner_of(t, i, threads):
     ],
 )
 def reverse_array(t, n):
-    x, out = t.floats(n), t.output(n)
+    x, out = t.floats(n, -1000, 1000), t.output(n)
     t.launch(t.blocks(n, 128), 128, x, out)
     t.expect(out, x[::-1])
 
 
 @exercise(
     "fix",
-    sizes=[(1, 1), (16, 16), (5, 20), (33, 7), (40, 70)],
+    sizes=[(1, 1), (16, 16), (5, 20), (33, 7), (2, 1100), (1100, 2), (40, 70)],
     hints=[
         "Look at the picture of wrong elements. How far does the grid reach each way?",
         "`cuda.grid(2)` gives x first, then y. Which of those is the row?",
     ],
 )
 def brighten(t, height, width):
-    image, amount = t.floats((height, width)), t.floats(())[()]
+    image = t.floats((height, width), -1000, 1000)
+    amount = t.floats((), 100, 300)[()] * (-1 if width == 7 else 1)
     t.launch(t.blocks((width, height), (16, 16)), (16, 16), image, amount)
-    t.expect(image, image + amount)
+    t.expect(image, image + amount, atol=1e-3)
 
 
 @exercise(
     "write",
-    sizes=[(1, 1, 1), (1, 2, 3), (2, 4, 8), (3, 5, 9), (7, 13, 30)],
+    sizes=[(1, 1, 1), (1, 2, 3), (2, 4, 8), (3, 5, 9), (9, 3, 2), (7, 13, 30), (20, 50, 70)],
     points=2,
     hints=[
         "`x, y, z = cuda.grid(3)`, and the element is `volume[z, y, x]`.",
@@ -67,7 +68,16 @@ def number_voxels(t, depth, height, width):
 
 @exercise(
     "predict",
-    sizes=[(1, 4, 1), (24, 4, 1), (25, 4, 1), (24, 4, 2), (264, 132, 2), (265, 132, 2)],
+    sizes=[
+        (1, 4, 1),
+        (24, 4, 1),
+        (25, 4, 1),
+        (24, 4, 2),
+        (264, 132, 2),
+        (265, 132, 2),
+        (13, 2, 3),
+        (5000, 108, 16),
+    ],
     hints=[
         "How many blocks can the whole GPU hold at once?",
         "Divide by that, and think about which way to round.",
@@ -88,6 +98,6 @@ def waves_needed(t, blocks, sms, blocks_per_sm):
     ],
 )
 def rotate_in_block(t, blocks):
-    x = t.floats(64 * blocks)
+    x = t.floats(64 * blocks, -1000, 1000)
     t.launch(blocks, 64, x)
     t.expect(x, np.roll(x.reshape(blocks, 64), -1, axis=1).ravel())

@@ -16,7 +16,25 @@ def read_global(x, out, stride, offset):
 
 @exercise(
     "predict",
-    sizes=[(1, 0), (1, 1), (1, 8), (0, 5), (2, 0), (2, 1), (3, 7), (8, 0), (20, 3)],
+    sizes=[
+        (1, 0),
+        (1, 1),
+        (1, 8),
+        (0, 5),
+        (2, 0),
+        (2, 1),
+        (3, 7),
+        (8, 0),
+        (20, 3),
+        (1, 7),
+        (1, 13),
+        (3, 2),
+        (3, 3),
+        (5, 6),
+        (7, 7),
+        (9, 0),
+        (4, 100),
+    ],
     hints=[
         "A sector is 32 bytes, so element `k` is in sector `k // 8`.",
         "Work out each lane's sector, and count the different ones. A `set` does that.",
@@ -37,7 +55,7 @@ def read_shared(out, stride):
 
 @exercise(
     "predict",
-    sizes=[1, 2, 3, 8, 12, 32, 33, 64, 0],
+    sizes=[1, 2, 3, 8, 12, 32, 33, 64, 0, 4, 6, 16, 17, 24, 31, 48],
     hints=[
         "Element `k` is in bank `k % 32`, and a bank hands out one word in each wavefront.",
         "Find the bank that is asked for the most words. Lanes that want the same word share it.",
@@ -50,7 +68,7 @@ def bank_passes(t, stride):
 
 @exercise(
     "fix",
-    sizes=[1, 63, 65, 600],
+    sizes=[1, 63, 65, 1500],
     hints=[
         "What is in `counts` before the first `+= 1`?",
         "`cuda.local.array` is like `np.empty`. Set all ten elements to 0 first.",
@@ -58,6 +76,9 @@ def bank_passes(t, stride):
 )
 def digit_counts(t, n):
     numbers, out = t.integers(n, 1, 10**9, np.int64), t.output(n, np.int32)
+    if n > 64:  # the shortest numbers, the longest, and one for each digit to be commonest in
+        numbers[:20] = t.integers(20, 10**17, 9 * 10**18, np.int64)
+        numbers[20:33] = 1, 9, 10, 10**18, *(int(digit * 18) for digit in "123456789")
     t.launch(t.blocks(n, 64), 64, numbers, out)
     t.expect(out, [max(map(text.count, text)) for text in map(str, numbers.tolist())])
 
@@ -71,7 +92,8 @@ def digit_counts(t, n):
     ],
 )
 def scale_image(t, n):
-    image, factor, out = t.floats((n, n)), t.floats(())[()], t.output((n, n))
+    image, out = t.floats((n, n), -1000, 1000), t.output((n, n))
+    factor = t.floats(())[()] * {15: -1, 17: 200}.get(n, 1)
     t.launch(t.blocks((n, n), (16, 16)), (16, 16), image, factor, out)
     t.expect(out, factor * image)
     least = (image.nbytes + out.nbytes) // 32
@@ -80,16 +102,17 @@ def scale_image(t, n):
 
 @exercise(
     "tune",
-    sizes=[(1, 1), (3, 63), (7, 65), (40, 512)],
+    sizes=[(1, 1), (3, 63), (7, 65), (2100, 3), (2, 1100), (40, 512)],
     hints=[
         "Each `totals[col] += ...` loads from global memory and stores to it again.",
         "Add up in a plain variable that starts as `float32(0)`, and store it after the loop.",
     ],
 )
 def column_totals(t, rows, columns):
-    matrix, totals = t.floats((rows, columns)), t.output(columns)
+    matrix, totals = t.floats((rows, columns), -1000, 1000), t.output(columns)
     t.launch(t.blocks(columns, 64), 64, matrix, totals)
-    t.expect(totals, matrix.sum(axis=0))
+    # Terms of both signs cancel, so rounding errors go with the terms' size, and not the sum's.
+    t.expect(totals, matrix.sum(axis=0, dtype=np.float64), atol=0.002 * rows)
     t.at_most(global_store_bytes=totals.nbytes)
 
 
@@ -106,7 +129,7 @@ def column_totals(t, rows, columns):
     ],
 )
 def transpose_any(t, rows, columns):
-    src, dst = t.floats((rows, columns)), t.output((columns, rows))
+    src, dst = t.floats((rows, columns), -1000, 1000), t.output((columns, rows))
     t.launch(t.blocks((columns, rows), (32, 32)), (32, 32), src, dst)
     t.expect(dst, src.T)
     least = (src.nbytes + dst.nbytes) // 32
@@ -115,7 +138,7 @@ def transpose_any(t, rows, columns):
 
 @exercise(
     "tune",
-    sizes=[1, 2, 12],
+    sizes=[1, 2, 40],
     points=3,
     hints=[
         "A warp stores two rows of the tile, and loads two columns. Both must cover all 32 banks.",
@@ -126,7 +149,7 @@ def transpose_any(t, rows, columns):
     ],
 )
 def flip_tiles(t, count):
-    tiles = t.floats((count, 16, 16))
+    tiles = t.floats((count, 16, 16), -1000, 1000)
     t.launch(count, (16, 16), tiles)
     t.expect(tiles, tiles.transpose(0, 2, 1))
     least = 2 * tiles.nbytes // 32

@@ -1,5 +1,7 @@
 """The checks for chapter 11. Those of overlap read the timeline, whose times are estimates."""
 
+import numpy as np
+
 from cudasim_lab.grading import exercise
 
 FORMAT = 1
@@ -15,7 +17,17 @@ def overlap(first, second):
 
 @exercise(
     "predict",
-    sizes=[(1, 6, 6, 6), (2, 6, 6, 6), (4, 8, 8, 8), (4, 4, 40, 4), (3, 12, 3, 6), (5, 5, 10, 20)],
+    sizes=[
+        (1, 6, 6, 6),
+        (2, 6, 6, 6),
+        (4, 8, 8, 8),
+        (4, 4, 40, 4),
+        (3, 12, 3, 6),
+        (5, 5, 10, 20),
+        (8, 3, 1, 2),
+        (7, 0.5, 2.5, 1.5),
+        (100, 9, 0, 30),
+    ],
     hints=[
         "Draw the staircase. The first chunk has to pass through all three stages.",
         "After that, a chunk is finished each time that the slowest stage finishes one.",
@@ -32,20 +44,23 @@ def pipeline_time(t, chunks, copy_in, kernel, copy_out):
 
 @exercise(
     "fix",
-    sizes=[1, 257, 5000],
+    sizes=[1, 256, 257, 5000, 300_001],
     hints=[
         "A copy to pinned memory, in a stream, is only queued. When does the host look at it?",
         "Wait for the stream before you read `host`.",
     ],
 )
 def largest_square(t, n):
-    x = t.floats(n, 2, 3)
+    x = t.floats(n, -30, 30) / (100 if n == 256 else 1)
+    # The largest square is that of a negative number, or a positive one, at one end or the other.
+    x[0 if n == 5000 else -1] = (abs(x).max() + 0.125) * (-1) ** n
     t.expect(t.call(x), (x * x).max())
+    t.at_least(flops=n)  # none of the squaring is left to NumPy
 
 
 @exercise(
     "tune",
-    sizes=[1, 1000, 2**21],
+    sizes=[1, 7, 1000, 4099, 2**21],
     points=2,
     hints=[
         "Pinned memory alone is not enough. Copy one chunk out while the next is copied in.",
@@ -54,14 +69,15 @@ def largest_square(t, n):
     ],
 )
 def square_in_chunks(t, n):
-    x = t.floats(n)
+    x = t.floats(n, -1000, 1000)
     t.expect(t.call(x), x * x)
     t.at_most(seconds=420e-6)
+    t.at_least(flops=n)
 
 
 @exercise(
     "fix",
-    sizes=[64],
+    sizes=[64, 1021],
     points=2,
     hints=[
         "Look at the timeline: `combine` starts while `d_a` is still being worked on.",
@@ -70,20 +86,22 @@ def square_in_chunks(t, n):
     ],
 )
 def join_streams(t, n):
-    a, b = t.floats(n), t.floats(n)
-    t.expect(t.call(a, b), a + 8000 + b + 1000, rtol=1e-3)
+    # Eighths, so that every one of the additions is exact.
+    a, b = (t.integers(n, -160_000, 160_000, np.float32) / 8 for _ in range(2))
+    t.expect(t.call(a, b), a + 8000 + b + 1000, rtol=0, atol=0.01)
     t.require(len(kernels(t)) == 3, "keep the three launches")
     slow, quick, last = kernels(t)
     t.require(
         last.start >= max(slow.end, quick.end),
         f"`{last.name}` starts before both of its inputs are ready, so on a GPU it is a race",
     )
-    t.require(overlap(slow, quick), "the first two kernels no longer run at the same time")
+    if t.launches[0].counters.global_bytes:  # kernels that do nothing are too short to overlap
+        t.require(overlap(slow, quick), "the first two kernels no longer run at the same time")
 
 
 @exercise(
     "write",
-    sizes=[3, 1000, 2**19],
+    sizes=[3, 5, 1000, 800_000, 2**19],
     points=2,
     gpus=3,
     hints=[
@@ -93,8 +111,13 @@ def join_streams(t, n):
     ],
 )
 def square_on_every_gpu(t, n):
-    x = t.floats(n)
+    x = t.floats(n, -1000, 1000)
     t.expect(t.call(x), x * x)
     used = {each.device for each in kernels(t)}
     t.require(len(used) == 3, f"there are 3 GPUs, and kernels ran on {len(used)}")
+    if n >= 1000:
+        copies = [each for each in t.activities if each.kind == "to_host"]
+        most = max(sum(each.nbytes for each in copies if each.device == gpu) for gpu in used)
+        t.require(most <= 0.75 * x.nbytes, "one GPU has nearly all of `x`: give each a third")
     t.at_most(seconds=600e-6, bytes_to_device=x.nbytes)
+    t.at_least(flops=n)

@@ -45,3 +45,15 @@ def as_an_array_of_floats():
 @cuda.jit
 def from_the_other_end(x):
     x[x.size - (cuda.threadIdx.x + 1)] *= -1
+
+
+@wrong("add_ten", "wrong-result")
+@cuda.jit
+def goes_through_a_float(x, out):
+    out[cuda.threadIdx.x] = np.float32(x[cuda.threadIdx.x]) + np.float32(10)
+
+
+@wrong("negate_each", "wrong-result")
+@cuda.jit
+def makes_them_all_negative(x):
+    x[cuda.threadIdx.x] = -abs(x[cuda.threadIdx.x])

@@ -49,3 +49,19 @@ def forgets_the_copies(seconds, fraction, gain, copy_seconds):
 @valid("least_seconds")
 def from_the_roofline(flops, nbytes, peak, bandwidth):
     return flops / min(peak, flops / nbytes * bandwidth)
+
+
+@wrong("to_fahrenheit", "wrong-result")
+@cuda.jit
+def has_never_known_frost(celsius, fahrenheit):
+    fahrenheit[cuda.grid(1)] = max(celsius[cuda.grid(1)], 0) * 1.8 + 32
+
+
+@wrong("least_seconds", "wrong-result")
+def rounds_the_arithmetic_down(flops, nbytes, peak, bandwidth):
+    return max(flops // peak, nbytes / bandwidth)
+
+
+@wrong("overall_speedup", "wrong-prediction")
+def a_gpu_is_never_slower(seconds, fraction, gain, copy_seconds):
+    return 1 / (1 - fraction + fraction / max(gain, 1) + copy_seconds / seconds)

@@ -104,3 +104,18 @@ def by_its_flat_number():
     number = 1 + t.x + d.x * (t.y + d.y * t.z)
     if number == d.x * d.y * d.z:
         print("block", cuda.blockIdx.x, cuda.blockIdx.y, "has", number, "threads")
+
+
+@wrong("can_launch", "wrong-prediction", says="(32, 1, 33)")
+def multiplies_only_in_pairs(grid, block):
+    x, y, z = block
+    fits = x * y <= 1024 and z <= 64 and (x * y * z <= 1024 or 1 in (x, y))
+    return fits and grid[0] < 2**31 and max(grid[1:]) <= 65535
+
+
+@wrong("corner_threads", "wrong-output")
+@cuda.jit
+def takes_x_to_be_the_longest():
+    t, d = cuda.threadIdx, cuda.blockDim
+    if t.x == max(d.x, d.y, d.z) - 1 and t.y == d.y - 1 and t.z == d.z - 1:
+        print("block", cuda.blockIdx.x, cuda.blockIdx.y, "has", d.x * d.y * d.z, "threads")

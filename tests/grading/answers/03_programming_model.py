@@ -86,3 +86,20 @@ def from_the_strides(volume):
 @valid("waves_needed")
 def as_a_float(blocks, sms, blocks_per_sm):
     return np.ceil(blocks / sms / blocks_per_sm)
+
+
+@wrong("brighten", "wrong-result")
+@cuda.jit
+def stops_at_white(image, amount):
+    col, row = cuda.grid(2)
+    if row < image.shape[0] and col < image.shape[1]:
+        image[row, col] = min(image[row, col] + amount, 255)
+
+
+@wrong("number_voxels", "wrong-result")
+@cuda.jit
+def counts_in_sixteen_bits(volume):
+    x, y, z = cuda.grid(3)
+    depth, height, width = volume.shape
+    if z < depth and y < height and x < width:
+        volume[z, y, x] = np.int16((z * height + y) * width + x)

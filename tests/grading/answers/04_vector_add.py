@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 from attempts import valid, wrong
 
@@ -135,4 +137,54 @@ def never_copies_back(x, v, dt, steps):
 def in_one_launch(x, v, dt, steps):
     d_x = cuda.to_device(x)
     move.forall(x.size)(d_x, cuda.In(v), dt * steps)
+    return d_x.copy_to_host()
+
+
+@wrong("saxpy", "wrong-result")
+@cuda.jit
+def takes_a_block_to_be_128(a, x, y):
+    i = cuda.blockIdx.x * 128 + cuda.threadIdx.x
+    if i < y.size:
+        y[i] = a * x[i] + y[i]
+
+
+@cuda.jit
+def product(a, b, out):
+    i = cuda.grid(1)
+    if i < out.size:
+        out[i] = a[i] * b[i]
+
+
+def on_the_grid(grid, a, b):
+    d_out = cuda.device_array_like(a)
+    product[grid(a.size)](cuda.to_device(a), cuda.to_device(b), d_out)
+    return d_out.copy_to_host()
+
+
+wrong("multiply_on_gpu", "never-written")(partial(on_the_grid, lambda n: (64, 256)))
+wrong("multiply_on_gpu", "exception")(partial(on_the_grid, lambda n: (256, n // 256 + 1)))
+
+
+@wrong("multiply_on_gpu", "over-budget", says="global_load_bytes")
+def only_the_first_block_on_the_gpu(a, b):
+    return np.append(in_place_on_the_device(a[:256], b[:256]), a[256:] * b[256:])
+
+
+@wrong("multiply_on_gpu", "requirement", says="a new array")
+def copies_back_over_a(a, b):
+    d_a = cuda.to_device(a)
+    scale.forall(a.size)(d_a, cuda.to_device(b))
+    return d_a.copy_to_host(a)
+
+
+@cuda.jit
+def add_to(x, distance):
+    if cuda.grid(1) < x.size:
+        x[cuda.grid(1)] += distance[cuda.grid(1)]
+
+
+@wrong("drift", "over-budget", says="flops")
+def numpy_works_out_the_distance(x, v, dt, steps):
+    d_x = cuda.to_device(x)
+    add_to.forall(x.size)(d_x, cuda.to_device(v * dt * steps))
     return d_x.copy_to_host()

@@ -84,3 +84,19 @@ def groups_of_sixteen(x):
 def half_of_the_grid_each(x):
     i, half = cuda.grid(1), x.size // 2
     cook(x, 2 * i if i < half else 2 * (i - half) + 1)
+
+
+@wrong("warp_and_lane", "wrong-prediction")
+def the_first_warp_has_33_lanes(x, y, width):
+    return max(y * width + x - 1, 0) // 32, (y * width + x) % 32
+
+
+@wrong("collatz_steps", "wrong-result")
+@cuda.jit
+def gives_up_after_a_thousand(starts, steps):
+    i = cuda.grid(1)
+    if i < starts.size:
+        n, count = starts[i], 0
+        while n != 1 and count < 1000:
+            n, count = 3 * n + 1 if n % 2 else n // 2, count + 1
+        steps[i] = count

@@ -130,3 +130,32 @@ def shuffles_a_flat_tile(src, dst):
     col, row = row - y + x, col - x + y
     if row < dst.shape[0] and col < dst.shape[1]:
         dst[row, col] = tile[32 * y + (x ^ y)]
+
+
+@wrong("sectors_needed", "wrong-prediction")
+def one_more_for_any_offset(stride, offset):
+    return min(4 * stride + (offset % 8 > 0), 32)
+
+
+@wrong("digit_counts", "wrong-result")
+@cuda.jit
+def looks_at_ten_digits(numbers, out):
+    i = cuda.grid(1)
+    if i < numbers.size:
+        counts = cuda.local.array(10, int32)
+        counts[:] = 0
+        n, most = numbers[i], 0
+        for _ in range(10):
+            counts[n % 10] += n > 0
+            n, most = n // 10, max(most, counts[n % 10])
+        out[i] = most
+
+
+@wrong("column_totals", "wrong-result")
+@cuda.jit
+def adds_up_the_sizes(matrix, totals):
+    col, total = cuda.grid(1), float32(0)
+    if col < totals.size:
+        for value in matrix[:, col]:
+            total += abs(value)
+        totals[col] = total

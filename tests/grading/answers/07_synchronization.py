@@ -176,3 +176,181 @@ def with_shuffles_and_two_passes(x):
     sums_for_each_warp[1, 32](parts, total)
     lower_by[4, 64](x, total[0] / x.size)
     return x
+
+
+@wrong("count_negatives", "wrong-result")
+@cuda.jit
+def counts_zeros_too(x, count):
+    if cuda.grid(1) < x.size and not x[cuda.grid(1)] > 0:
+        cuda.atomic.add(count, 0, 1)
+
+
+@wrong("is_a_race", "wrong-prediction")
+def any_shift_of_a_whole_stride_or_more(stride, shift):
+    return (stride < shift < 64 * stride and shift % stride == 0) or stride == shift == 1
+
+
+@wrong("find_matches", "wrong-result")
+@cuda.jit
+def takes_zero_for_no_match(x, target, places, count):
+    i = cuda.grid(1)
+    if i < x.size and x[i] and x[i] == target:
+        places[cuda.atomic.add(count, 0, 1)] = i
+
+
+@cuda.jit
+def add_up(x, total):
+    if cuda.grid(1) < x.size:
+        cuda.atomic.add(total, 0, x[cuda.grid(1)])
+
+
+@cuda.jit
+def lower_by_a_share(x, total):
+    if cuda.grid(1) < x.size:
+        x[cuda.grid(1)] -= total[0] / x.size
+
+
+@cuda.jit
+def copy(x, out):
+    if cuda.grid(1) < x.size:
+        out[cuda.grid(1)] = x[cuda.grid(1)]
+
+
+def total_of(d_x):
+    d_total = cuda.to_device(np.zeros(1, np.float32))
+    add_up.forall(d_x.size)(d_x, d_total)
+    return d_total
+
+
+@wrong("subtract_mean", "requirement", says="work together")
+def numpys_mean_after_a_token_launch(x):
+    out = np.empty_like(x)
+    copy.forall(x.size)(x, out)
+    return mean_on_the_host(out)
+
+
+@wrong("subtract_mean", "requirement", says="work together")
+def numpys_mean_in_two_halves(x):
+    half = x.mean() / 2
+    for _ in range(2):
+        lower.forall(x.size)(x, half)
+    return x
+
+
+@cuda.jit
+def lower_after_a_barrier(x, total):
+    cuda.syncthreads()
+    if cuda.grid(1) < x.size:
+        x[cuda.grid(1)] -= total / x.size
+
+
+@wrong("subtract_mean", "requirement", says="work together")
+def numpys_sum_and_a_token_barrier(x):
+    lower_after_a_barrier.forall(x.size)(x, x.sum())
+    return x
+
+
+@wrong("subtract_mean", "requirement", says="work together")
+def numpy_adds_up_all_but_the_last_step(x):
+    parts = np.float32([part.sum() for part in np.array_split(x, 32)])
+    lower_by_a_share.forall(x.size)(x, total_of(cuda.to_device(parts)))
+    return x
+
+
+@wrong("subtract_mean", "requirement", says="never used")
+def numpys_mean_in_place_of_the_kernels(x):
+    d_x = cuda.to_device(x)
+    total_of(d_x)
+    lower.forall(x.size)(d_x, x.mean())
+    return d_x.copy_to_host()
+
+
+@wrong("subtract_mean", "on-the-host")
+def uploads_numpys_sum_in_place_of_the_kernels(x):
+    total_of(cuda.to_device(x))
+    lower_by_a_share.forall(x.size)(x, x.sum(keepdims=True))
+    return x
+
+
+@wrong("subtract_mean", "requirement", says="writes every element")
+def numpy_subtracts(x):
+    return x - total_of(cuda.to_device(x))[0] / x.size
+
+
+@wrong("subtract_mean", "on-the-host")
+def runs_the_kernels_and_returns_numpys_answer(x):
+    d_x = cuda.to_device(x)
+    lower_by_a_share.forall(x.size)(d_x, total_of(d_x))
+    return x - x.mean()
+
+
+@valid("subtract_mean")
+def divides_on_the_host(x):
+    d_x = cuda.to_device(x)
+    lower.forall(x.size)(d_x, total_of(d_x)[0] / x.size)
+    return d_x.copy_to_host()
+
+
+@valid("subtract_mean")
+def keeps_the_total_in_managed_memory(x):
+    total = cuda.managed_array(1, np.float32)
+    total[0] = 0
+    add_up.forall(x.size)(d_x := cuda.to_device(x), total)
+    cuda.synchronize()
+    lower.forall(x.size)(d_x, total[0] / x.size)
+    return d_x.copy_to_host()
+
+
+@cuda.jit
+def both_in_one_block(x):
+    total, own = cuda.shared.array(1, float32), float32(0)
+    total[0] = 0
+    cuda.syncthreads()
+    for i in range(cuda.threadIdx.x, x.size, cuda.blockDim.x):
+        own += x[i]
+    cuda.atomic.add(total, 0, own)
+    cuda.syncthreads()
+    for i in range(cuda.threadIdx.x, x.size, cuda.blockDim.x):
+        x[i] -= total[0] / x.size
+
+
+@valid("subtract_mean")
+def in_one_block(x):
+    both_in_one_block[1, 256](x)
+    return x
+
+
+@cuda.jit
+def fold(x, size):
+    i, half = cuda.grid(1), (size + 1) // 2
+    if i + half < size:
+        x[i] += x[i + half]
+
+
+@valid("subtract_mean")
+def with_a_launch_for_each_round(x):
+    d_sums, size = cuda.to_device(x), x.size
+    while size > 1:
+        fold.forall(size // 2)(d_sums, size)
+        size = (size + 1) // 2
+    lower_by_a_share.forall(x.size)(x, d_sums)
+    return x
+
+
+@cuda.jit
+def add_shares(x, mean):
+    if cuda.grid(1) < x.size:
+        cuda.atomic.add(mean, 0, x[cuda.grid(1)] / x.size)
+
+
+@cuda.jit
+def lower_with_atomics(x, mean):
+    if cuda.grid(1) < x.size:
+        cuda.atomic.sub(x, cuda.grid(1), mean[0])
+
+
+@valid("subtract_mean")
+def with_nothing_but_atomics(x):
+    add_shares.forall(x.size)(x, mean := np.zeros(1, np.float32))
+    lower_with_atomics.forall(x.size)(x, mean)
+    return x

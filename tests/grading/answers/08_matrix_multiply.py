@@ -57,12 +57,12 @@ def naive(a, b, c):
         c[row, col] = total
 
 
-def trips_padded_with(padding):
+def trips_padded_with(padding, dearest=np.inf):
     @cuda.jit
     def trips(a, b, c):
         tiles = cuda.shared.array((2, 16, 16), float32)
         col, row = cuda.grid(2)
-        tx, ty, best = cuda.threadIdx.x, cuda.threadIdx.y, np.inf
+        tx, ty, best = cuda.threadIdx.x, cuda.threadIdx.y, dearest
         for start in range(0, a.shape[1], 16):
             cuda.syncthreads()
             tiles[0, ty, tx] = padded(a, row, start + tx, padding)
@@ -77,7 +77,11 @@ def trips_padded_with(padding):
 
 
 wrong("cheapest_trips", "wrong-result")(trips_padded_with(0))
+wrong("cheapest_trips", "wrong-result")(trips_padded_with(1e6))
+wrong("cheapest_trips", "wrong-result")(trips_padded_with(np.inf, 1000.0))
+wrong("cheapest_trips", "wrong-result")(trips_padded_with(np.inf, 1e8))
 valid("cheapest_trips")(trips_padded_with(1e9))
+valid("cheapest_trips")(trips_padded_with(3e38, 1e9))
 
 
 def transposed_on_the_way_in(pitch):
@@ -160,3 +164,14 @@ def shortens_the_last_step(a, b, c):
             total += tiles[0, y, k] * tiles[1, k, x]
     if is_inside:
         c[row, col] = total
+
+
+@wrong("neural_layer", "wrong-result")
+@cuda.jit
+def stops_at_256_inputs(x, weights, bias, out):
+    col, row = cuda.grid(2)
+    if row < out.shape[0] and col < out.shape[1]:
+        total = bias[col]
+        for k in range(min(x.shape[1], 256)):
+            total += x[row, k] * weights[k, col]
+        out[row, col] = max(total, 0)

@@ -169,3 +169,100 @@ def scans_with_a_launch_for_each_round(x):
         old, new = new, old
     store_even_the_repeats.forall(n)(d_x, old, new)
     return new.copy_to_host()[: old[n - 1]]
+
+
+def maxima(start, of):
+    @cuda.jit
+    def kernel(x, out):
+        best = cuda.shared.array(1, float32)
+        best[0] = start
+        cuda.syncthreads()
+        if cuda.grid(1) < x.size:
+            cuda.atomic.max(best, 0, of(x[cuda.grid(1)]))
+        cuda.syncthreads()
+        out[cuda.blockIdx.x] = best[0]
+
+    return kernel
+
+
+wrong("block_maxima", "wrong-result")(maxima(-1000, cuda.jit(lambda v: v, device=True)))
+wrong("block_maxima", "wrong-result")(maxima(-np.inf, cuda.jit(lambda v: -abs(v), device=True)))
+valid("block_maxima")(maxima(-1e9, cuda.jit(lambda v: v, device=True)))
+
+
+@cuda.jit(device=True)
+def sum_of_the_warp(total):
+    for gap in (16, 8, 4, 2, 1):
+        total += cuda.shfl_xor_sync(FULL_WARP, total, gap)
+    return total
+
+
+@wrong("dot_product", "wrong-result")
+@cuda.jit
+def of_absolute_values(a, b, out):
+    total = float32(0)
+    for i in range(cuda.grid(1), a.size, cuda.gridsize(1)):
+        total += abs(a[i]) * abs(b[i])
+    total = sum_of_the_warp(total)
+    if cuda.laneid == 0:
+        cuda.atomic.add(out, 0, total)
+
+
+@wrong("dot_product", "wrong-result")
+@cuda.jit
+def saves_an_atomic_unless_positive(a, b, out):
+    total = sum_of_the_warp(own_products(a, b))
+    if cuda.laneid == 0 and total > 0:
+        cuda.atomic.add(out, 0, total)
+
+
+@valid("dot_product")
+@cuda.jit
+def a_shared_atomic_for_each_product(a, b, out):
+    total = cuda.shared.array(1, float32)
+    total[0] = 0
+    cuda.syncthreads()
+    for i in range(cuda.grid(1), a.size, cuda.gridsize(1)):
+        cuda.atomic.add(total, 0, a[i] * b[i])
+    cuda.syncthreads()
+    if cuda.threadIdx.x == 0:
+        cuda.atomic.add(out, 0, total[0])
+
+
+def softmax(start, looks_at):
+    @cuda.jit
+    def kernel(x, out):
+        row, largest, total = x[cuda.blockIdx.x], float32(start), float32(0)
+        for col in range(cuda.laneid, min(row.size, looks_at), 32):
+            largest = max(largest, row[col])
+        for gap in (16, 8, 4, 2, 1):
+            largest = max(largest, cuda.shfl_xor_sync(FULL_WARP, largest, gap))
+        for col in range(cuda.laneid, row.size, 32):
+            total += math.exp(row[col] - largest)
+        shift = largest + math.log(sum_of_the_warp(total))  # this rounds more than dividing does
+        for col in range(cuda.laneid, row.size, 32):
+            out[cuda.blockIdx.x, col] = math.exp(row[col] - shift)
+
+    return kernel
+
+
+wrong("softmax_rows", "wrong-result")(softmax(-1e6, 2**31))
+wrong("softmax_rows", "wrong-result")(softmax(-np.inf, 32))
+valid("softmax_rows")(softmax(-1e30, 2**31))
+
+
+@wrong("drop_repeats", "requirement", says="where each element goes")
+def numpy_picks_the_marked_ones(x):
+    d_marks = cuda.device_array_like(x)
+    flag_changes.forall(x.size)(cuda.to_device(x), d_marks)
+    return x[d_marks.copy_to_host() == 1]
+
+
+@wrong("drop_repeats", "requirement", says="in their places")
+def numpy_scatters(x):
+    old, new = cuda.device_array_like(x), cuda.device_array_like(x)
+    flag_changes.forall(x.size)(cuda.to_device(x), old)
+    for k in range(x.size.bit_length()):
+        add_from_the_left.forall(x.size)(old, new, 2**k)
+        old, new = new, old
+    return x[np.diff(old.copy_to_host(), prepend=0) == 1]

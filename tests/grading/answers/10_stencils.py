@@ -1,3 +1,4 @@
+import numpy as np
 from attempts import valid, wrong
 from numba import float32
 
@@ -58,7 +59,7 @@ def copies_on_the_device(rod, steps):
     return new.copy_to_host()
 
 
-def flat_tile(everybody_helps):
+def flat_tile(everybody_helps, darkest=0):
     @cuda.jit
     def brightest(image, out):
         tile = cuda.shared.array(22 * 22, float32)
@@ -72,7 +73,7 @@ def flat_tile(everybody_helps):
                 tile[k] = image[min(max(row, 0), height - 1), min(max(col, 0), width - 1)]
         cuda.syncthreads()
         if inside:
-            best = float32(0)
+            best = float32(darkest)
             for k in range(49):
                 best = max(best, tile[(ty + k // 7) * 22 + tx + k % 7])
             out[y, x] = best
@@ -103,3 +104,25 @@ def wraps_with_negative_indices(old, new):
         for j in (y - 1, y, y + 1 - height):
             alive += old[j, x - 1] + old[j, x] + old[j, x + 1 - width]
         new[y, x] = (alive == 3) | ((alive == 4) & (old[y, x] == 1))
+
+
+@wrong("moving_average", "wrong-result")
+@cuda.jit
+def takes_zero_for_a_missing_value(x, radius, out):
+    i = cuda.grid(1)
+    if i < x.size:
+        total, count = 0.0, 0
+        for j in range(i - radius, i + radius + 1):
+            value = x[j] if 0 <= j < x.size else 0
+            total, count = total + value, count + (value != 0)
+        out[i] = total / max(count, 1)
+
+
+@wrong("cool_rod", "over-budget", says="flops")
+def numpy_takes_all_but_one_step(rod, steps):
+    for _ in range(steps - 1):
+        rod[1:-1] += 0.25 * np.diff(rod, 2)
+    return copies_on_the_device(rod, 1)
+
+
+wrong("brightest_nearby", "wrong-result")(flat_tile(True, darkest=0.001))

@@ -110,3 +110,60 @@ def waits_for_an_event(x):
     done.record(stream)
     done.synchronize()
     return float(best[0])
+
+
+@wrong("largest_square", "wrong-result")
+def squares_the_largest(x):
+    return waits_for_an_event(x.max(keepdims=True))
+
+
+@wrong("largest_square", "over-budget", says="flops")
+def numpy_finds_the_one_to_square(x):
+    return waits_for_an_event(abs(x).max(keepdims=True))
+
+
+@wrong("square_in_chunks", "over-budget", says="flops")
+def numpy_squares_half(x):
+    half = (x.size + 1) // 2
+    return np.append(in_chunks(3, x[:half]), x[half:] ** 2)
+
+
+@wrong("square_in_chunks", "wrong-result")
+def drops_the_remainder(x):
+    return in_chunks(4, x[: x.size // 4 * 4] if x.size > 4 else x)
+
+
+@wrong("join_streams", "wrong-result")
+def adds_a_to_itself(a, b):
+    return waits_on_the_host(False, a, a)
+
+
+@wrong("join_streams", "on-the-host")
+def returns_numpys_sum(a, b):
+    waits_on_the_host(False, a, b)
+    return a + b + 9000
+
+
+def in_parts(cuts, x):
+    parts = np.split(x, cuts(x.size))
+    for number, gpu in enumerate(cuda.gpus):
+        with gpu:
+            parts[number] = queue(parts[number], cuda.stream())
+    for gpu in cuda.gpus:
+        with gpu:
+            cuda.synchronize()
+    return np.concatenate(parts)
+
+
+wrong("square_on_every_gpu", "requirement", says="nearly all")(partial(in_parts, lambda n: [1, 2]))
+
+
+@wrong("square_on_every_gpu", "over-budget", says="flops")
+def numpy_squares_all_but_the_start(x):
+    return np.append(with_streams_and_no_threads(x[:300]), x[300:] ** 2)
+
+
+@wrong("square_on_every_gpu", "on-the-host")
+def returns_numpys_squares(x):
+    with_streams_and_no_threads(x)
+    return x * x

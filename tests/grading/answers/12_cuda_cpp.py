@@ -96,3 +96,23 @@ __global__ void sum_of_squares_cpp(const float *x, float *out, int n)
     total = cg::reduce(warp, total, cg::plus<double>());
     if (warp.thread_rank() == 0) atomicAdd(out, (float)total);
 }""")
+
+
+wrong("cube_cpp", "wrong-result")("""
+__global__ void cube_cpp(const float *x, float *out, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) out[i] = expf(3 * logf(x[i]));
+}""")
+
+wrong("bell_curve_cpp", "wrong-result")("""
+__global__ void bell_curve_cpp(const float *x, float *out, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) out[i] = fabsf(x[i]) > 4 ? 0 : 0.39894228f * expf(-0.5f * x[i] * x[i]);
+}""")
+
+wrong("grey_histogram_cpp", "wrong-result")("""
+struct Pixel { unsigned char r, g, b; };
+__global__ void grey_histogram_cpp(const Pixel *pixels, int *bins, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) atomicAdd(&bins[(pixels[i].r + pixels[i].g + pixels[i].b) / 3 % 255], 1);
+}""")

@@ -50,14 +50,14 @@ def squares_with_a_power(speeds, weights, out):
         out[col] += total
 
 
-def team_kernel(first_gap):
+def team_kernel(first_gap, most=2**20, widest=2**20):
     @cuda.jit
     def spmv(starts, columns, values, x, y):
         row, member = cuda.grid(1) // 8, cuda.threadIdx.x % 8
         total, gap = float32(0), first_gap
         if row < y.size:
-            for k in range(starts[row] + member, starts[row + 1], 8):
-                total += values[k] * x[columns[k]]
+            for k in range(starts[row] + member, min(starts[row + 1], starts[row] + most), 8):
+                total += values[k] * x[columns[k] % widest]
         while gap:
             total += cuda.shfl_xor_sync(0xFFFFFFFF, total, gap)
             gap //= 2
@@ -68,6 +68,9 @@ def team_kernel(first_gap):
 
 
 wrong("spmv_by_team", "wrong-result")(team_kernel(16))
+wrong("spmv_by_team", "wrong-result")(team_kernel(4, most=24))
+wrong("spmv_by_team", "wrong-result")(team_kernel(4, most=2048))
+wrong("spmv_by_team", "wrong-result")(team_kernel(4, widest=8))
 valid("spmv_by_team")(team_kernel(4))
 
 
@@ -121,3 +124,21 @@ def passes_stars_round_a_warp(x, y, mass, pull):
             along, up = along + strength * dx, up + strength * dy
     if i < n:
         pull[0, i], pull[1, i] = along, up
+
+
+@wrong("resident_blocks", "wrong-prediction")
+def idle_lanes_have_no_registers(threads, registers, shared_kib):
+    warps = math.ceil(threads / 32)
+    return min(64 // warps, 32, 65536 // (threads * registers), 228 // (shared_kib + 1))
+
+
+@cuda.jit
+def drop_negatives(x):
+    if cuda.grid(1) < x.size:
+        x[cuda.grid(1)] = max(x[cuda.grid(1)], 0)
+
+
+@wrong("fused_steps", "over-budget", says="global_load_bytes")
+def numpy_takes_two_of_the_steps(x, y):
+    drop_negatives.forall(x.size)(out := 3 * x + y)
+    return out
