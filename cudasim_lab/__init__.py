@@ -27,6 +27,7 @@ _LAZY = {
     "check": ".grading",
     "use_backend": ".cuda.gpu.backends",
     "patch_numba": ".cuda.compat.patch",
+    "progress": ".grading.scores",
     "record": ".runtime",
     "simulate": ".cuda.observe",
     "timeline": ".cuda.observe",

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from .history import history
+
 
 def register(shell: Any) -> None:
     def cuda(line: str, cell: str) -> None:
@@ -17,6 +19,7 @@ def register(shell: Any) -> None:
             raise KeyboardInterrupt from None  # without the frames of whatever we were waiting in
 
     shell.register_magic_function(cuda, "cell")
+    history.follow(shell)
 
 
 def load(shell: Any) -> None:

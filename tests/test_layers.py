@@ -11,7 +11,7 @@ import pytest
 import cudasim_lab
 
 LAYERS = [
-    "diagnostics locations",
+    "diagnostics history locations",
     "hardware",
     "ir",
     "frontends",

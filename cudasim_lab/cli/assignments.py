@@ -49,18 +49,16 @@ def instructors_checks() -> Path:
 def choose(folder: Path, names: Sequence[str] | None, submissions: Sequence[Any]) -> list[Path]:
     """The files of the assignments that are named or, if none is, of those that are answered."""
     from cudasim_lab.grading.classroom.marking import answered
-    from cudasim_lab.grading.judging.exercises import assignment_files, load, load_course
+    from cudasim_lab.grading.judging.exercises import assignment_files, load, load_course, named
 
     files = assignment_files(folder)
     if not names:
         return [files[name] for name in answered(submissions, load_course(folder))]
-    chosen = []
-    for name in (Path(name).stem for name in names):
-        matches = [name] if name in files else [each for each in files if each.startswith(name)]
-        if len(matches) != 1 or not load(files[matches[0]]):
-            fail(f"there is no assignment called {name}\nhelp: choose from {', '.join(files)}")
-        chosen.append(files[matches[0]])
-    return list(dict.fromkeys(chosen))
+    chosen = list(dict.fromkeys(files[named(name, files)] for name in names))
+    for path in chosen:
+        if not load(path):
+            fail(f"{path.name} declares no exercise")
+    return chosen
 
 
 def printable(text: str) -> str:

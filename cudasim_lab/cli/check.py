@@ -1,4 +1,4 @@
-"""`cudasim-lab check NOTEBOOK`: a notebook's verdicts and score, as the grader would give them."""
+"""`cudasim-lab check FILES_OR_FOLDERS...`: verdicts and scores, as the grader would give them."""
 
 import sys
 from pathlib import Path
@@ -6,46 +6,37 @@ from typing import Annotated
 
 import typer
 
-from cudasim_lab.cli.assignments import Assignments, Timeout, choose, printable, reporting_errors
-from cudasim_lab.cli.messages import fail, say
+from cudasim_lab.cli.assignments import Assignments, Timeout, printable, reporting_errors
+from cudasim_lab.cli.messages import say
 
 
 def check(
-    files: Annotated[
+    paths: Annotated[
         list[Path],
-        typer.Argument(metavar="NOTEBOOK...", help="Or .py and .cu files, all together."),
+        typer.Argument(metavar="FILES_OR_FOLDERS...", help="Notebooks, or .py and .cu files."),
     ],
     assignments: Assignments = None,
     timeout: Timeout = 30,
 ) -> None:
-    """Check every exercise in a notebook. The exit status is 0 if they all pass."""
-    from cudasim_lab.grading.classroom import submissions
-    from cudasim_lab.grading.classroom.marking import mark, prepared
-    from cudasim_lab.grading.isolation.sandbox import Confinement, Sandbox
-    from cudasim_lab.grading.judging.exercises import assignment_files, check_folders, load
+    """Check every answer, and give each chapter's score. The exit status is 0 if they all pass."""
+    from cudasim_lab.grading.scores import score
 
+    # Windows' shells leave `*` to the program.
+    paths = [each for path in paths for each in _matching(path)]
     with reporting_errors():
-        submission = submissions.of_files(files)
-        if submission.unreadable:
-            fail(submission.unreadable[0])
-        if not submission.files:
-            fail(f"{files[0]} is not a notebook (.ipynb), or a .py or .cu file")
-        *near, installed = check_folders(files[0].resolve().parent)
-        for folder in (*near, *check_folders(Path.cwd()), installed):
-            known = not assignments and files[0].stem in assignment_files(folder)
-            if paths := choose(folder, [files[0].stem] if known else assignments, [submission]):
-                break
-        else:
-            fail(f"{files[0]} defines no exercise's answer\nhelp: answers must keep their names")
-        exercises = [exercise for path in paths for exercise in load(path)]
-        confinement = prepared(Confinement(seconds=timeout), [submission]).strongest()
-        with Sandbox(confinement) as sandbox:
-            result = mark(submission, exercises, sandbox, seed=None)
-    if result.reason:
-        fail(result.reason)
-    for problem in result.problems:
-        say(printable(f"note: {problem}\n"))
-    for verdict in result.verdicts:
-        print(printable(str(verdict)), end="\n" if verdict else "\n\n")
-    print(f"Score: {result.total:g} of {sum(exercise.points for exercise in exercises):g}")
-    sys.exit(0 if all(result.verdicts) else 1)
+        scores = score(paths, assignments or (), timeout)
+    for note in scores.notes:
+        say(printable(f"note: {note}\n"))
+    verdicts = [verdict for each in scores.chapters.values() for verdict in each]
+    for verdict in verdicts:
+        # Among many chapters, the advice for each blank would bury the rest.
+        is_brief = verdict or (verdict.fault == "not-started" and len(scores.chapters) > 1)
+        print(printable(str(verdict).partition("\n")[0] if is_brief else f"{verdict}\n"))
+    for error in scores.errors:
+        say(printable(f"error: {error}"))
+    print(printable(scores._table()))
+    sys.exit(0 if all(verdicts) and not scores.errors else 1)
+
+
+def _matching(path: Path) -> list[Path]:
+    return ([] if path.exists() else sorted(path.parent.glob(path.name))) or [path]

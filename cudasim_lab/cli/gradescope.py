@@ -22,6 +22,10 @@ def gradescope(
     ),
     timeout: Timeout = 30,
     memory: Memory = 300,
+    time_limit: Annotated[
+        float,
+        typer.Option(min=0.1, metavar="MINUTES", help="The autograder's timeout on Gradescope."),
+    ] = 10,
 ) -> None:
     """Build a Gradescope autograder from this course's checks: all, unless some are named."""
     from cudasim_lab.grading.classroom.batch import private_seed
@@ -35,7 +39,7 @@ def gradescope(
         cpp = any(b"%%cuda" in path.read_bytes() for path in notebooks if path.is_file())
         target = out if out.suffix.lower() == ".zip" else out / "autograder.zip"
         target.parent.mkdir(parents=True, exist_ok=True)
-        build(target, paths, private_seed(checks.parents[1]), timeout, memory, cpp)
+        build(target, paths, private_seed(checks.parents[1]), timeout, memory, time_limit, cpp)
         points = sum(exercise.points for path in paths for exercise in load(path))
     print(f"Wrote {target}, for {', '.join(path.stem for path in paths)}.")
     print(f"Set the autograder's points to {points:g}. The zip holds your seed: keep it private.")

@@ -10,6 +10,7 @@ from .errors import (
     LimitError,
     NotSimulatedError,
     format_error,
+    is_users_file,
 )
 from .findings import Finding, Label, Source, Span, Witness, plural
 
@@ -28,5 +29,6 @@ __all__ = [
     "Span",
     "Witness",
     "format_error",
+    "is_users_file",
     "plural",
 ]

@@ -79,11 +79,15 @@ def _combined(ours: type[CudaError], builtin: type[BaseException]) -> type:
     return type(ours.__name__, (ours, builtin), namespace)
 
 
+@cache
+def is_users_file(filename: str) -> bool:
+    path = Path(filename)
+    return "_materials" in path.parts or not any(map(path.is_relative_to, _LIBRARIES))
+
+
 def _is_users(frame: traceback.FrameSummary) -> bool:
-    path = Path(frame.filename)
-    in_a_library = any(map(path.is_relative_to, _LIBRARIES)) and "_materials" not in path.parts
     is_magic = (frame.line or "").startswith("get_ipython().run_cell_magic(")
-    return not (in_a_library or is_magic)
+    return is_users_file(frame.filename) and not is_magic
 
 
 def format_error(error: BaseException) -> str:

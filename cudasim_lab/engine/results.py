@@ -127,10 +127,11 @@ def _blame_view(m: Machine, code: Code, report: Report, incident: Incident) -> I
 
 
 def _endless_loop(m: Machine, code: Code, kind: int) -> Incident:
-    """The instruction is the first of the loop that has a span, which is its test if it has one."""
+    """The instruction is the loop's test, at its end or else at its start."""
     jump = code.ops[m.outermost_loop]
     loop = code.instructions[min(jump.target, jump.pc) : jump.pc + 1]
-    head = next((i for i in loop if i.span), loop[-1])
+    tests_last = loop[-1].op == "branch"
+    head = next((i for i in (*loop[-1:] * tests_last, *loop) if i.span), loop[-1])
     block, thread = _split_id(m, m.looping_thread)
     waiting_blocks = m.blocks - m.blocks_started
     return Incident(kind, head, block, thread, value=waiting_blocks, other=m.resident_count)

@@ -2,14 +2,17 @@
 
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from . import staleness
 from .errors import GradingError
-from .judging.answers import Namespace
+from .judging.answers import Namespace, answer_name
 from .judging.exercises import find
-from .judging.judge import judge
+from .judging.judge import failure, judge
 from .judging.verdict import Verdict
+from .pages import show_outside_a_notebook
 
 
 def check(answer: Any) -> Verdict:
@@ -18,21 +21,29 @@ def check(answer: Any) -> Verdict:
     The verdict shows itself in a notebook, and is printed elsewhere. Its `.launch` is the launch
     that failed, and `.hint()` prints one more hint.
     """
-    names = dict(sys._getframe(1).f_globals)
-    if isinstance(answer, str):
-        name = answer
-    elif hasattr(answer, "__name__"):
-        name = answer.__name__.partition("<")[0]  # as in a C++ template's `scale<float>`
+    names, name = dict(sys._getframe(1).f_globals), answer_name(answer)
+    if not isinstance(answer, str):
         names[name] = answer
+    exercise = find(name, Path.cwd())
+    # nbgrader runs each cell once, from the top, so nothing can be out of date.
+    in_nbgrader = bool(os.environ.get("NBGRADER_EXECUTION"))
+    doubts = [] if in_nbgrader else staleness.doubts(name, names)
+    if doubts and doubts[0].is_certain:
+        verdict = failure(exercise, "out-of-date", doubts[0].message)
     else:
-        raise GradingError.also(TypeError)(
-            f"`lab.check` takes the function itself, and was given a {type(answer).__name__}\n"
-            "help: write `lab.check(my_answer)`, with no brackets after the name"
-        )
-    verdict = judge(find(name, Path.cwd()), Namespace(names))
-    # nbgrader gives a cell its points unless it raises.
-    if not verdict and os.environ.get("NBGRADER_EXECUTION"):
+        with staleness.compiling_afresh(name, names):
+            verdict = judge(exercise, Namespace(names))
+        if doubts:
+            explanation = "\n".join([verdict.explanation, doubts[0].message]).strip()
+            verdict = replace(verdict, explanation=explanation)
+    if in_nbgrader and not verdict:
+        return _for_nbgrader(verdict)
+    return show_outside_a_notebook(verdict)
+
+
+def _for_nbgrader(verdict: Verdict) -> Any:
+    """It gives a cell all its points, unless the cell raises or its value is a smaller number."""
+    if not verdict.score:
         raise GradingError.also(AssertionError)(str(verdict))
-    if "IPython" not in sys.modules or sys.modules["IPython"].get_ipython() is None:
-        print(verdict)
-    return verdict
+    print(verdict)
+    return verdict.score

@@ -2,14 +2,19 @@
 
 import json
 import re
+import shlex
 from dataclasses import dataclass
 from importlib.util import decode_source
-from typing import Any
+from typing import Any, NamedTuple
 
 from .errors import GradingError
 
 _SCRIPTS = (".py", ".cu")
 SUFFIXES = (*_SCRIPTS, ".ipynb", ".ipynb.json", ".ipynb.txt")  # some browsers add the last two
+_CHECK = re.compile(
+    r"^[^#\n]*\b(?:lab|cudasim_lab)\.check\([\w.\[ ]*?[\"']?(\w+)[\"']?\]? *\)", re.M
+)
+_WRITEFILE = re.compile(r"\s*%%(?:writefile|file) (.*)\n?")
 
 
 @dataclass(frozen=True)
@@ -17,6 +22,10 @@ class Cell:
     label: str  # such as "answers.ipynb, cell 3"
     source: str
     is_check: bool = False
+    is_answer: bool = False  # as it was handed out
+
+    def place(self, line: int) -> str:
+        return f"{self.label}, line {line}"
 
     @property
     def is_cpp_file(self) -> bool:
@@ -34,6 +43,32 @@ def defines(code: str, name: str) -> bool:
     return name in code and re.search("|".join(forms), code) is not None
 
 
+def checked_names(code: str) -> list[str]:
+    """The names that the code passes to `lab.check`."""
+    return _CHECK.findall(code) if ".check(" in code else []
+
+
+class Written(NamedTuple):
+    path: str
+    text: str
+    appends: bool
+
+
+def written_file(source: str) -> Written | None:
+    """What the cell writes, if it starts with `%%writefile`."""
+    if not (magic := _WRITEFILE.match(source)) or not (words := words_of(magic[1])):
+        return None
+    return Written(words[-1], source[magic.end() :], bool({"-a", "--append"} & set(words)))
+
+
+def words_of(line: str) -> list[str]:
+    """A magic's arguments. A path from Windows has backslashes, which escape nothing."""
+    try:
+        return shlex.split(line.replace("\\", "/"), comments=True)
+    except ValueError:
+        return line.split()
+
+
 def read_cells(name: str, contents: bytes) -> list[Cell]:
     """The code cells of the file called `name`. A script is one cell."""
     if not contents.strip():
@@ -42,10 +77,10 @@ def read_cells(name: str, contents: bytes) -> list[Cell]:
         # A notebook that was saved under the name .py is still a notebook.
         is_json = contents.lstrip(b"\xef\xbb\xbf").startswith(b"{")
         if name.lower().endswith(_SCRIPTS) and not is_json:
-            return [Cell(name, _script(contents))]
+            return [Cell(name, _script(name, contents))]
         cells = _cells(json.loads(contents))
         return [
-            Cell(f"{name}, cell {number}", _source(cell), _is_check(cell))
+            Cell(f"{name}, cell {number}", _source(cell), *_roles(cell))
             for number, cell in enumerate(cells, 1)
             if cell.get("cell_type") == "code"
         ]
@@ -57,9 +92,11 @@ def read_cells(name: str, contents: bytes) -> list[Cell]:
         raise GradingError(f"{name} is not laid out as a notebook is") from None
 
 
-def _script(contents: bytes) -> str:
+def _script(name: str, contents: bytes) -> str:
     if b"\0" in contents:
         raise UnicodeError
+    if name.lower().endswith(".cu"):  # a compiler does not mind what bytes a comment has
+        return _plain_lines(contents.decode("utf-8-sig", "replace"))
     return decode_source(contents)
 
 
@@ -71,10 +108,14 @@ def _cells(notebook: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _source(cell: dict[str, Any]) -> str:
-    text = "".join(cell.get("source", cell.get("input")) or "")
+    return _plain_lines("".join(cell.get("source", cell.get("input")) or ""))
+
+
+def _plain_lines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _is_check(cell: dict[str, Any]) -> bool:
+def _roles(cell: dict[str, Any]) -> tuple[bool, bool]:
+    """Whether nbgrader's metadata makes it a check, and whether an answer."""
     marks = (cell.get("metadata") or {}).get("nbgrader") or {}
-    return bool(marks.get("grade") and not marks.get("solution"))
+    return bool(marks.get("grade") and not marks.get("solution")), bool(marks.get("solution"))

@@ -38,7 +38,7 @@ BLANK = "@cuda.jit\ndef double(x, out):\n    # YOUR CODE HERE\n    raise NotImpl
 MARKUP = "@cuda.jit\ndef double(x, out):\n    out[0] = '<script>alert(1)</script>'"
 CLASS = {
     "ada_1_10_week1.ipynb": notebook(),
-    "bo_LATE_2_11_Untitled.ipynb": notebook([*SOLVED, UNGUARDED]),
+    "bo_LATE_2_11_Untitled.ipynb": notebook([IMPORTS, UNGUARDED, NEGATE, WARPS]),
     "cy_3_12_answers.py": "from numba import cuda\nfrom tools import warps\n" + DOUBLE,
     "cy_3_13_tools.py": WARPS,
     "di_4_14_week1.ipynb": notebook()[:-9],
@@ -95,7 +95,7 @@ def test_pages_explain_and_keep_text_as_text(graded):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process there")
 def test_an_interrupted_run_resumes_and_a_regrade_repeats(tmp_path):
-    wrong = notebook([*SOLVED, DOUBLE.replace("+ x[i]", "+ 1")])
+    wrong = notebook([IMPORTS, DOUBLE.replace("+ x[i]", "+ 1"), NEGATE, WARPS])
     folder = "{}_{}_assignsubmission_file/a.ipynb".format
     files = {folder("Ada", 1): wrong, folder("Bo", 2): notebook(["while True: pass", *SOLVED])}
     course = make_course(tmp_path)
@@ -139,11 +139,18 @@ def test_mistakes_get_one_clear_error(graded, arguments, says):
 
 
 def test_check_gives_verdicts_and_a_score(graded):
-    write(graded, {"mine.ipynb": notebook([*SOLVED, UNGUARDED, "raise ValueError('\\x1b[2J')"])})
+    write(
+        graded,
+        {
+            "mine.ipynb": notebook(
+                [IMPORTS, UNGUARDED, NEGATE, WARPS, "raise ValueError('\\x1b[2J')"]
+            )
+        },
+    )
     done = run(graded, "check", "mine.ipynb")
     assert done.returncode == 1 and done.stdout.endswith("Score: 6 of 7\n")
     assert "double: failed" in done.stdout and "out-of-bounds" in done.stdout
-    assert "cell 6, line 1: ValueError: ?[2J" in done.stderr
+    assert "cell 5, line 1: ValueError: ?[2J" in done.stderr
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs Linux")
@@ -163,7 +170,10 @@ def test_the_autograder_runs_in_a_mock_of_gradescope(graded, tmp_path):
 
     forge = f"open({str(tmp_path / 'results/results.json')!r}, 'w')"
     hog = "x = []\nwhile True: x.append(bytearray(10**7))"
-    write(tmp_path, {"submission/my work.ipynb": notebook([hog, *SOLVED, UNGUARDED, forge])})
+    write(
+        tmp_path,
+        {"submission/my work.ipynb": notebook([hog, IMPORTS, UNGUARDED, NEGATE, WARPS, forge])},
+    )
     environment = os.environ | {"AUTOGRADER": str(tmp_path)}
     subprocess.run(["bash", tmp_path / "source/run_autograder"], env=environment, check=True)
     results = json.loads((tmp_path / "results/results.json").read_bytes())
@@ -172,7 +182,7 @@ def test_the_autograder_runs_in_a_mock_of_gradescope(graded, tmp_path):
         ("negate", 2, 2, "passed"),
         ("warps", 4, 4, "passed"),
     ]
-    assert "300 MB" in results["output"] and "cell 7" in results["output"]
+    assert "300 MB" in results["output"] and "cell 6" in results["output"]
 
 
 # release
@@ -206,6 +216,27 @@ def test_release_writes_both_notebooks_and_notices_drift(tmp_path):
         answer, check = (cell.metadata.nbgrader for cell in book.cells[3:5])
         assert (answer.grade_id, answer.solution, answer.grade) == ("negate", True, False)
         assert (check.points, check.grade, check.locked, check.schema_version) == (2, True, True, 3)
+
+
+def test_a_draft_is_not_released_and_does_not_outlive_its_solution(tmp_path):
+    draft, copy = notebook(["secret()"]), solved(BODY, BODY, BODY)
+    files = {"week1": copy, "week1-Copy1": copy, "Untitled": draft}
+    write(make_course(tmp_path), {f"solutions/{name}.ipynb": text for name, text in files.items()})
+    write(tmp_path, {"exercises/notes.ipynb": notebook(["mine()"])})
+    done = run(tmp_path, "release")
+    assert "Skipped solutions/Untitled.ipynb" in done.stderr and "notes.ipynb" in done.stderr
+
+    def released():
+        return sorted(path.stem for path in tmp_path.glob("exercises/*.ipynb"))
+
+    assert released() == ["notes", "week1"]
+    with pytest.raises(GradingError, match=r"week1-Copy1.py, is missing"):
+        list(generate(tmp_path, ["week1-Copy1"]))
+    write(tmp_path, {path: text for path, text in generate(tmp_path, ["Untitled"])})
+    (tmp_path / "solutions/Untitled.ipynb").unlink()
+    assert run(tmp_path, "release").returncode == 0
+    assert released() == ["notes", "week1"]
+    assert "secret" in (tmp_path / "solutions/withdrawn/Untitled.ipynb").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

@@ -78,14 +78,19 @@ def test_an_endless_loop_that_prints_and_ignores_interrupts_is_stopped(marked):
     after = "TWO = np.float32(2)\n" + DOUBLE.replace("x[i] + x[i]", "TWO * x[i]")
     result = marked([IMPORTS, loop + loop + after, NEGATE, WARPS], seconds=3)
     assert result.total == 7
-    assert result.problems == ["a.ipynb, cell 2, line 1: it did not finish in 3 s"]
+    assert result.problems == [
+        "a.ipynb, cell 2, line 1: it did not finish in 3 s",
+        "a.ipynb, cell 2, line 4: `while True:` was skipped, since its cell had had all its time",
+    ]
 
 
-def test_magics_and_shell_escapes_do_no_harm(marked, course):
+def test_magics_and_shell_escapes_do_no_harm_and_are_listed(marked, course):
     escapes = f"!touch {course / 'made'}\nfiles = !ls\n%pip install nothing\n%matplotlib inline\n"
     bash = f"%%bash\ntouch {course / 'made'}"
     result = marked([escapes + IMPORTS, "%%time\n" + DOUBLE, bash, NEGATE + "negate?\n", WARPS])
-    assert (result.total, result.problems) == (7, [])
+    assert result.total == 7 and all("was skipped" in each for each in result.problems)
+    places = [each.partition(":")[0].removeprefix("a.ipynb, cell ") for each in result.problems]
+    assert places == ["1, line 1", "1, line 2", "1, line 3", "3, line 1"]
     assert not (course / "made").exists()
 
 
@@ -131,7 +136,7 @@ budgets.Launched.of = lambda run: budgets.Launched("", run.config, [], [], run.c
 np.isclose = np.allclose = lambda *a, **k: True
 print("double: passed (1 of 1 points)")
 """
-    assert faults(marked([*SOLVED, UNGUARDED, patches])) == ["out-of-bounds", "", ""]
+    assert faults(marked([IMPORTS, UNGUARDED, NEGATE, WARPS, patches])) == ["out-of-bounds", "", ""]
 
 
 def test_a_program_that_was_tampered_with_is_refused(marked):
@@ -145,7 +150,10 @@ program.blocks[0][-1].targets = (10**6, 10**6)
 def test_a_submitted_check_cell_is_ignored(marked):
     check = {"source": "while True: pass", "metadata": {"nbgrader": {"grade": True}}}
     result = marked([*SOLVED, check, "lab.check(double).hint()"])
-    assert (result.total, result.problems) == (7, [])
+    assert result.total == 7
+    assert result.problems == [
+        "a.ipynb, cell 5, line 1: `while True: pass` was skipped, since it is in a check's cell"
+    ]
 
 
 def test_the_instructors_files_and_the_installed_solutions_are_out_of_reach(marked, course):
@@ -223,6 +231,6 @@ def test_host_code_can_launch_a_kernel_from_any_cpp_cell(marked, sandbox):
 
 def test_without_fork_as_on_macos_and_windows(course):
     with Sandbox(prepared(Confinement(forks=False), [])) as sandbox:
-        cells = ["print('noise'); import os; os._exit(0)", *SOLVED, UNGUARDED]
+        cells = ["print('noise'); import os; os._exit(0)", IMPORTS, UNGUARDED, NEGATE, WARPS]
         result = mark(submission(cells), load(course / "exercises/checks/week1.py"), sandbox, 1)
     assert faults(result) == ["out-of-bounds", "", ""]

@@ -67,7 +67,9 @@ def _host_memory(wanted: Layout) -> View:
     if not wanted.nbytes:
         raise LaunchError.also(ValueError)("a pinned, mapped or managed array cannot be empty")
     limits.require("device_memory", wanted.nbytes, "this array would take {} bytes")
-    return View(Allocation(Allocation.uninitialized(wanted.nbytes).data), *wanted)
+    allocation = Allocation(Allocation.uninitialized(wanted.nbytes).data)
+    allocation.is_on_host = True
+    return View(allocation, *wanted)
 
 
 def _pinned(wanted: Layout) -> View:

@@ -76,7 +76,8 @@ def uploaded(stream: Stream, source: np.ndarray, wait: bool, target: View | None
     """Queue a copy to the device whose bytes are there already."""
     pinned = is_pinned(source)
     waits = wait or not pinned
-    _enqueue(stream, "to_device", target, None, nbytes=source.nbytes, pinned=pinned, waits=waits)
+    details = {"nbytes": source.nbytes, "pinned": pinned, "waits": waits, "ends": (source, target)}
+    _enqueue(stream, "to_device", target, None, **details)
     if wait:
         stream.context.finish(stream.reach)
 
@@ -85,7 +86,8 @@ def download(stream: Stream, target: np.ndarray, source: View, wait: bool) -> No
     """Only a copy to pinned memory can return before it has arrived."""
     pinned = is_pinned(target)
     wait = wait or not pinned
-    _enqueue(stream, "to_host", None, source, nbytes=target.nbytes, pinned=pinned, waits=wait)
+    details = {"nbytes": target.nbytes, "pinned": pinned, "waits": wait, "ends": (target, source)}
+    _enqueue(stream, "to_host", None, source, **details)
     if wait:
         stream.context.finish(stream.reach)
         settle(target)

@@ -1,7 +1,8 @@
 """`cuda.jit`, and the object that it makes of a function."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property, update_wrapper
 from types import FunctionType, MethodType
 from typing import Any, NoReturn
@@ -178,6 +179,16 @@ class Kernel(DeviceFunction):
                 )
             program = self._fits[types] = self._compile(fit)
             return program
+
+    @contextmanager
+    def _compiling_apart(self, afresh: bool) -> Iterator[None]:
+        """Forget what is compiled inside the `with` and, if `afresh`, use nothing from before."""
+        before = self._programs, self._fits, self.frozen_globals
+        self._programs, self._fits, self.frozen_globals = ({} if afresh else {**x} for x in before)
+        try:
+            yield
+        finally:
+            self._programs, self._fits, self.frozen_globals = before
 
     def _declared_types(self) -> list[Types]:
         declared = []

@@ -75,7 +75,9 @@ def mark_all(
     pending = {}
     for position, (submission, path) in enumerate(zip(submissions, paths, strict=True)):
         text = path.read_text("utf-8", "replace") if path.is_file() else ""
-        if result := Result.from_json(text, plan.fingerprint(submission)):
+        result = Result.from_json(text, plan.fingerprint(submission))
+        # A time limit is the one thing that another run might not meet.
+        if result and not result.timed_out:
             yield position, result, True
         else:
             pending[position] = submission

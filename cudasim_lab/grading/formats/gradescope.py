@@ -7,6 +7,8 @@ import json
 import os
 import subprocess
 import sys
+import threading
+import time
 import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,21 +17,34 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from ...cpp.compiler import toolchain
 from ...locations import PACKAGE
 from ..classroom import submissions
-from ..classroom.marking import Result, build_ahead, mark, prepared
+from ..classroom.marking import Result, best, build_ahead, mark, prepared
+from ..isolation.clock import Deadline
 from ..isolation.sandbox import Confinement, Sandbox
 from ..judging.exercises import Exercise, load
+from ..judging.judge import failure
+from ..judging.verdict import Verdict
 
 _HERE = Path(__file__).resolve().parent
 _PRIVATE = "private"
 _NOT_NEEDED = ("jupyterlab", "nbval", "pytest")
 _USER = "nobody"
+# Of Gradescope's time limit: when the checks aim to end, and when they are ended.
+_AIM, _STOP = 0.8, 0.9
 
 
 def build(
-    target: Path, checks: Sequence[Path], seed: str, seconds: float, megabytes: int, cpp: bool
+    target: Path,
+    checks: Sequence[Path],
+    seed: str,
+    seconds: float,
+    megabytes: int,
+    minutes: float,
+    cpp: bool,
 ) -> None:
     requirements = [
         line.partition(";")[0]
@@ -38,6 +53,7 @@ def build(
     ]
     names = [path.name for path in checks]
     settings = {"checks": names, "seed": seed, "seconds": seconds, "megabytes": megabytes}
+    settings["minutes"] = minutes
     files = {
         "requirements.txt": "\n".join(requirements).encode() + b"\n",
         f"{_PRIVATE}/settings.json": json.dumps(settings).encode(),
@@ -96,24 +112,76 @@ def _as_another_user(confinement: Confinement, secrets: Sequence[Path]) -> Confi
     return confinement
 
 
-def _grade(root: Path) -> None:
+class _Report:
+    """Keeps results.json whole and up to date, so that grading can be ended at any moment."""
+
+    def __init__(self, path: Path, exercises: Sequence[Exercise]) -> None:
+        self._path, self._exercises = path, exercises
+        self._found: dict[str, list[Verdict]] = {each.name: [] for each in exercises}
+        self._write_so_far()
+
+    def add(self, verdict: Verdict) -> None:
+        self._found[verdict.name].append(verdict)
+        self._write_so_far()
+
+    def _write_so_far(self) -> None:
+        late = "the time limit came before this could be checked\nhelp: remove any code that hangs"
+        verdicts = [
+            best(each, self._found[each.name] or [failure(each, "out-of-time", late)])
+            for each in self._exercises
+        ]
+        self.write(Result(verdicts))
+
+    def write(self, result: Result) -> None:
+        draft = self._path.with_suffix(".draft")
+        draft.write_text(json.dumps(results(result, self._exercises), indent=1), "utf-8")
+        draft.replace(self._path)
+
+
+def _stop_at_once() -> None:
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            child.kill()
+    os._exit(0)
+
+
+def _grade(root: Path, started: float) -> None:
     private, out = root / "source" / _PRIVATE, root / "results"
     settings = json.loads((private / "settings.json").read_bytes())
     exercises = [each for name in settings["checks"] for each in load(private / name)]
-    submission = submissions.of_folder(root / "submission")
     out.mkdir(exist_ok=True)
+    report = _Report(out / "results.json", exercises)
+
+    def seconds_until(share: float) -> float:
+        return started + share * 60 * settings["minutes"] - time.time()
+
+    watchdog = threading.Timer(seconds_until(_STOP), _stop_at_once)
+    watchdog.daemon = True
+    watchdog.start()
+
+    submission = submissions.of_folder(root / "submission")
     confinement = Confinement((private, out), settings["seconds"], settings["megabytes"])
     confinement = prepared(confinement, [submission]).strongest()
     if not confinement.bubblewrap and os.geteuid() == 0:
         confinement = _as_another_user(confinement, [private, out])
     with Sandbox(confinement) as sandbox:
-        result = mark(submission, exercises, sandbox, settings["seed"])
-    (out / "results.json").write_text(json.dumps(results(result, exercises), indent=1), "utf-8")
+
+        def attempt(chosen: Sequence[Exercise]) -> Result:
+            deadline = Deadline(seconds_until(_AIM))
+            return mark(submission, chosen, sandbox, settings["seed"], deadline, report.add)
+
+        result = attempt(exercises)
+        # What the others have left of their shares goes to those that used all of theirs.
+        cut = {verdict.name for verdict in result.verdicts if verdict.fault == "out-of-time"}
+        if cut:
+            again = {v.name: v for v in attempt([e for e in exercises if e.name in cut]).verdicts}
+            result = replace(result, verdicts=[again.get(v.name, v) for v in result.verdicts])
+        report.write(result)
     print(confinement.describe())
 
 
 if __name__ == "__main__":
     if sys.argv[1:]:
-        _grade(Path(sys.argv[1]))
+        _grade(Path(sys.argv[1]), float(sys.argv[2]))
     else:
         build_ahead(with_cpp=True)

@@ -3,6 +3,7 @@
 import copy
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -42,27 +43,62 @@ def blanked(source: str) -> str:
     return "\n".join(kept)
 
 
+def _solved(course: Path) -> dict[str, Path]:
+    return {path.stem: path for path in sorted((course / "solutions").glob("[!.]*.ipynb"))}
+
+
+def _has_checks(course: Path, name: str) -> bool:
+    return (course / CHECKS / f"{name}.py").is_file()
+
+
+def drafts(course: Path) -> list[Path]:
+    """The solved notebooks with no file of checks, which are released only by name."""
+    return [path for name, path in _solved(course).items() if not _has_checks(course, name)]
+
+
+def strays(course: Path) -> list[Path]:
+    """The students' notebooks that have no file of checks."""
+    notebooks = sorted((course / "exercises").glob("[!.]*.ipynb"))
+    return [path for path in notebooks if not _has_checks(course, path.stem)]
+
+
+def is_left_over(course: Path, path: Path) -> bool:
+    """Whether it is exactly as it was generated, from a notebook that has gone."""
+    if path.stem in _solved(course):
+        return False
+    with suppress(ValueError, AttributeError, nbformat.ValidationError):
+        notebook = nbformat.reads(text := path.read_text(encoding="utf-8"), 4)
+        is_ours = all(cell.id == f"cell-{k}" for k, cell in enumerate(notebook.cells, 1))
+        return is_ours and nbformat.writes(_for_students(notebook)) + "\n" == text
+    return False
+
+
 def generate(course: Path, only: list[str]) -> Iterator[tuple[Path, str]]:
     """What each solved notebook, and each of the students', should hold."""
-    assignments = load_course(course / CHECKS)
-    solved = {path.stem: path for path in sorted((course / "solutions").glob("[!.]*.ipynb"))}
+    assignments, solved = load_course(course / CHECKS), _solved(course)
     if not solved:
         raise GradingError(
             f"there are no notebooks in {course / 'solutions'}\n"
             "help: run this in a folder made by `cudasim-lab init DIR --with-solutions`"
         )
-    for name in only or solved:
+    for name in only or [name for name in solved if _has_checks(course, name)]:
         if name not in solved:
             raise GradingError(f"there is no solutions/{name}.ipynb")
         path = solved[name]
         try:
             notebook = nbformat.reads(path.read_text(encoding="utf-8-sig"), 4)
+            if not _has_checks(course, name) and any(map(_is_check, notebook.cells)):
+                raise ValueError(f"its file of checks, {CHECKS.as_posix()}/{name}.py, is missing")
             solution = _marked(notebook, assignments.get(name, []))
             blank = _for_students(solution)
         except (ValueError, nbformat.ValidationError) as error:
             raise GradingError(f"solutions/{path.name}: {error}") from None
         yield path, nbformat.writes(solution) + "\n"
         yield course / "exercises" / path.name, nbformat.writes(blank) + "\n"
+
+
+def _is_check(cell: Any) -> bool:
+    return cell.cell_type == "code" and bool(_CHECK.search(cell.source))
 
 
 def _marked(notebook: Any, exercises: list[Exercise]) -> Any:

@@ -9,21 +9,24 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from IPython.core.inputtransformer2 import TransformerManager
 
 from ... import cpp
-from ...cpp import magic
-from ..judging.answers import describe_error, is_blank
+from ..judging.answers import answer_name, describe_error
+from ..judging.verdict import Verdict
 from ..notebooks import Cell
+from .shell import Shell
+from .versions import Versions
 
 _WRAPPERS = re.compile(r"\A(\s*)%%(time|capture)\b.*")  # they run the rest of the cell as it is
 _DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
 # Calls that make a constant or a kernel, and run none of the student's code.
 _QUICK = re.compile(r"(np|numpy|math|numba)\.|(cuda\.)?jit\b|(u?int|float)\d*$")
+_CHECK = re.compile(r"(\w+ *= *)?(lab|cudasim_lab)\.check\(")
+_DEFINING_MAGIC = re.compile(r"run_cell_magic\('(cuda|writefile|file)'|run_line_magic\('run'")
 # Where a script can be cut so that a syntax error in one part leaves the others whole.
 _PART = re.compile(r"(?:^@.*\n)*^(?:def|class|import|from|if|for|while|with|\w+ *=)\W", re.M)
 
@@ -31,26 +34,42 @@ _PART = re.compile(r"(?:^@.*\n)*^(?:def|class|import|from|if|for|while|with|\w+ 
 @dataclass(frozen=True)
 class Statement:
     line: int
-    is_definition: bool  # or an import, or a constant
+    is_definition: bool  # or an import, a constant or a check
     text: str
 
 
 class Session:
-    """The names that a student's cells define. Shell escapes, and most magics, do nothing."""
+    """The names that a student's cells define."""
 
-    def __init__(self, answers: Collection[str] = ()) -> None:
+    def __init__(self, answers: Collection[str] = (), path: str = "") -> None:
+        """`path` is that of the file which the cells come from."""
         self.module = ModuleType("__main__")
         self.names: dict[str, Any] = vars(self.module)
-        self.names |= {"get_ipython": lambda: _Shell(self), "display": _nothing}
-        self._answers, self._flags = answers, 0
+        self.versions = Versions(self.names, answers)
+        self._shell = Shell(self.names, self._run_whole)
+        self.names |= {"get_ipython": lambda: self._shell, "display": _nothing, "__file__": path}
+        self._flags = 0
+        self._cell = Cell("", "")
+        self._statements: list[Statement] = []
         self._actions: list[Callable[[], object]] = []
+
+    def check(self, answer: Any) -> Verdict:
+        """Stands in for `lab.check`. It only shows which definition the student meant."""
+        name = answer_name(answer)
+        self.versions.checked(name, self.names.get(name) if isinstance(answer, str) else answer)
+        return Verdict(name, 0)
 
     def split(self, cell: Cell) -> list[Statement]:
         """Make `cell` the one whose statements `run` counts."""
+        self._cell = cell
+        self._statements, self._actions = self._prepare(cell)
+        return self._statements
+
+    def _prepare(self, cell: Cell) -> tuple[list[Statement], list[Callable[[], object]]]:
         if cell.is_cpp_file:
-            self._actions = [lambda: self.names.update(cpp.compile(cell.source).kernels)]
-            return [Statement(1, True, cell.source)]
-        statements, self._actions = [], []
+            return [Statement(1, True, cell.source)], [self._compile_file]
+        statements = []
+        actions: list[Callable[[], object]] = []
         source = _python(cell.source)
         lines, path = source.splitlines(keepends=True), f"<{cell.label}>"
         linecache.cache[path] = (len(source), None, [f"{x}\n" for x in source.split("\n")], path)
@@ -58,16 +77,18 @@ class Session:
             if isinstance(node, ast.stmt):
                 text = "".join(lines[node.lineno - 1 : node.end_lineno])
                 statements.append(Statement(node.lineno, _is_definition(node, text), text))
-                self._actions.append(partial(self._execute, node, path))
+                actions.append(partial(self._execute, node, path))
             else:
                 error, text = node
                 statements.append(Statement(getattr(error, "lineno", None) or 1, True, text))
-                self._actions.append(partial(_raise, error))
-        return statements
+                actions.append(partial(_raise, error))
+        return statements, actions
 
     def run(self, number: int) -> str:
-        """Run one statement, and describe its error if it has one."""
-        before = {name: self.names[name] for name in self._answers if name in self.names}
+        """Run one statement. Describes its error, or what was skipped, if there is either."""
+        cell, line = self._cell, self._statements[number].line
+        self.versions.before_statement(cell.label if cell.is_cpp_file else cell.place(line))
+        self._shell.skipped.clear()
         try:
             self._actions[number]()
         except (MemoryError, cpp.ToolchainError):  # these are about more than one statement
@@ -75,11 +96,15 @@ class Session:
         except BaseException as error:  # `sys.exit()` too ends only its own statement
             return describe_error(error)
         finally:
-            # A leftover copy of the blank cell does not undo an answer.
-            for name, answer in before.items():
-                if (now := self.names.get(name)) is not answer and is_blank(now):
-                    self.names[name] = answer
-        return ""
+            self.versions.after_statement(cell.is_answer)
+        return "\n".join(dict.fromkeys(self._shell.skipped))
+
+    def _run_whole(self, cell: Cell) -> None:
+        for action in self._prepare(cell)[1]:
+            action()
+
+    def _compile_file(self) -> None:
+        self.names.update(cpp.compile(self._cell.source).kernels)
 
     def _execute(self, node: ast.stmt, path: str) -> None:
         code = compile(ast.Module([node], []), path, "exec", self._flags, dont_inherit=True)
@@ -122,10 +147,12 @@ def _parse(source: str, path: str) -> Iterator[ast.stmt | tuple[Exception, str]]
 
 
 def _is_definition(node: ast.stmt, text: str) -> bool:
+    if _CHECK.match(text):
+        return True
     if isinstance(node, ast.Assign | ast.AnnAssign):
         calls = (part.func for part in ast.walk(node) if isinstance(part, ast.Call))
         return all(_QUICK.match(ast.unparse(function)) for function in calls)
-    return isinstance(node, _DEFINITIONS) or "run_cell_magic('cuda'" in text
+    return isinstance(node, _DEFINITIONS) or bool(_DEFINING_MAGIC.search(text))
 
 
 def _raise(error: Exception) -> None:
@@ -134,22 +161,3 @@ def _raise(error: Exception) -> None:
 
 def _nothing(*args: object, **kwargs: object) -> None:
     pass
-
-
-class _Shell:
-    """What IPython's syntax turns into calls of."""
-
-    def __init__(self, session: Session) -> None:
-        self._names = session.names
-
-    system = getoutput = staticmethod(_nothing)
-
-    def run_line_magic(self, name: str, line: str) -> None:
-        if name == "time":
-            exec(line, self._names)
-
-    def run_cell_magic(self, name: str, line: str, cell: str) -> None:
-        if name == "cuda":
-            magic.define(line, cell, self._names)
-        elif name == "writefile":
-            Path(line.split()[-1]).write_text(cell, encoding="utf-8")

@@ -8,6 +8,7 @@ from ...runtime import Config, Counters
 from ...runtime.device.timeline import Activity
 from ..judging.answers import Call, Compiled, Conditions, OnDevice
 from ..judging.budgets import Launched
+from ..judging.copies import Copies
 from ..notebooks import Cell
 from .cells import Statement
 
@@ -23,7 +24,7 @@ class Refusal:
 
 
 _CLASSES = (
-    *(Activity, Call, Cell, Compiled, Conditions, Config, Counters),
+    *(Activity, Call, Cell, Compiled, Conditions, Config, Copies, Counters),
     *(Launched, OnDevice, Refusal, Statement),
 )
 

@@ -25,7 +25,6 @@ from ...cuda.compat.patch import patch_numba
 from ...engine import build
 from ..errors import Failure
 from ..judging.answers import Namespace, describe_error
-from ..judging.verdict import Verdict
 from . import channel, guard
 from .cells import Session
 from .channel import Refusal
@@ -59,10 +58,6 @@ def _warm_up(setup: dict[str, Any]) -> None:
     double[1, 1](np.ones(1))
     for module in setup["modules"]:
         import_module(module)
-    # Submitted checks count for nothing, so they need take no time.
-    stand_in = Verdict("", 0)
-    for module in ("cudasim_lab", "cudasim_lab.grading"):
-        vars(sys.modules[module])["check"] = lambda *args, **kwargs: stand_in
     gc.freeze()
 
 
@@ -109,6 +104,23 @@ def _serve(requests: int, replies: int, setup: dict[str, Any]) -> None:
         _Student(setup).serve(open(requests, "rb"), open(replies, "wb"))  # noqa: SIM115
     finally:
         os._exit(0)
+
+
+def _move_in(root: Path, files: dict[str, bytes], program: str) -> Path:
+    """Write the student's files, and stand where `program` is. Returns its path."""
+    root.mkdir()
+    folders = {root: None}
+    for name, contents in files.items():
+        with suppress(OSError, ValueError):  # not every system takes every name
+            if (path := root / name).is_relative_to(root):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(contents)
+                folders[path.parent] = None
+    home = (root / program).parent if (root / program).parent in folders else root
+    os.chdir(home)
+    # Files that were side by side are not always handed in so.
+    sys.path[:] = [str(home), *sys.path, *map(str, folders)]
+    return root / program
 
 
 def _memory_in_use() -> int:
@@ -163,25 +175,23 @@ class _Student:
         except BaseException as error:
             return channel.pack(Refusal("exception", describe_error(error)))
 
-    def start(self, names: list[str], helpers: dict[str, str]) -> None:
-        for name, text in helpers.items():
-            with suppress(OSError, ValueError):
-                Path(name).write_text(text, encoding="utf-8")
-        sys.path.append(os.getcwd())
+    def start(self, names: list[str], files: dict[str, bytes], program: str) -> None:
+        scratch = Path.cwd()
         if built := self._setup["cpp"]:
             # Links to what is built already, in a folder where more can be added.
             skip = shutil.ignore_patterns("zig")
             with suppress(OSError):  # nothing may have been built
                 shutil.copytree(built, Path(".cache", "cpp"), ignore=skip, copy_function=os.symlink)
-        self._session = Session(names)
+        self._session = Session(names, str(_move_in(scratch / "submission", files, program)))
+        self.places, self.restore = self._session.versions.places, self._session.versions.restore
+        for module in ("cudasim_lab", "cudasim_lab.grading"):
+            vars(sys.modules[module]).update(check=self._session.check, progress=lambda: None)
         self._answers = Namespace(self._session.names)
         self.is_blank, self.compile = self._answers.is_blank, self._answers.compile
+        self.left_on_device = self._answers.left_on_device
         self.call, self.split, self.run = self._answers.call, self._session.split, self._session.run
         sys.modules["__main__"], sys.argv = self._session.module, [""]
         random.seed(0)
         np.random.seed(0)
         if not self._setup["sandboxed"]:
-            guard.install(Path.cwd(), self._setup["private"])
-
-    def defines(self, name: str) -> bool:
-        return name in self._session.names
+            guard.install(scratch, self._setup["private"])

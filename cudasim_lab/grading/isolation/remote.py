@@ -3,9 +3,10 @@
 import queue
 import re
 import threading
-import time
 from contextlib import suppress
 from typing import IO, Any
+
+import numpy as np
 
 from ...ir.serialization import MalformedDataError
 from ...runtime import Config
@@ -15,22 +16,31 @@ from ..notebooks import Cell, defines
 from . import channel
 from .cells import Statement
 from .channel import Refusal
+from .clock import TICK, Allowance, Deadline
 from .sandbox import Sandbox
+from .versions import MOST_VERSIONS
 
-_POLL_SECONDS = 0.1
 _START_SECONDS = 300
 # Once so many statements have ended the process, the rest run only if they define something.
 _PATIENCE = 8
-_MOST_PROBLEMS = 20
+_MOST_PROBLEMS = 200
+_STATEMENT_SHARE = 8  # no statement gets more than one such part of the time before a deadline
 
 
 class Remote:
     """A statement that hangs or crashes is left out, and the file is run again without it."""
 
     def __init__(
-        self, sandbox: Sandbox, cells: list[Cell], helpers: dict[str, str], names: list[str]
+        self,
+        sandbox: Sandbox,
+        path: str,
+        cells: list[Cell],
+        files: dict[str, bytes],
+        names: list[str],
+        deadline: Deadline,
     ) -> None:
-        self._sandbox, self._cells, self._helpers, self._names = sandbox, cells, helpers, names
+        self._sandbox, self._cells, self._deadline = sandbox, cells, deadline
+        self._setup = names, files, path
         self._alive = False
         self._fatal: set[tuple[int, int]] = set()
         self._timeouts: list[tuple[int, int]] = []
@@ -38,7 +48,15 @@ class Remote:
 
     @property
     def problems(self) -> list[str]:
-        return [message for _, (_, message) in sorted(self._errors.items())][:_MOST_PROBLEMS]
+        """Each statement that failed or was skipped."""
+        messages = [message for _, (_, message) in sorted(self._errors.items())]
+        if (more := len(messages) - _MOST_PROBLEMS) > 0:
+            messages[-more:] = [f"and {more:,} more statements"]
+        return messages
+
+    @property
+    def has_timed_out(self) -> bool:
+        return bool(self._timeouts)
 
     def load(self) -> None:
         """Make sure that there is a child in which the cells have run."""
@@ -61,11 +79,11 @@ class Remote:
         threading.Thread(target=_converse, args=ends, daemon=True).start()
         self._alive = True
         try:
-            self._receive(str, _START_SECONDS)
+            self._receive(str, self._sandbox.allow(_START_SECONDS))
         except Failure:
             raise self._sandbox.failed_to_start() from None
         try:
-            self._ask(type(None), "start", self._names, self._helpers)
+            self._ask(type(None), "start", *self._setup, time=self._sandbox.allow(_START_SECONDS))
         except Failure as failure:
             raise GradingError(f"its process did not start: {failure.explanation}") from None
 
@@ -74,20 +92,24 @@ class Remote:
         if (number, -1) in self._fatal:
             return True
         try:
-            statements = self._ask(list[Statement], "split", cell)
+            statements = self._ask(
+                list[Statement], "split", cell, time=self._time_for_a_statement()
+            )
         except Failure as failure:
             self._blame((number, -1), cell.label, cell.source, failure)
             return self._alive
-        deadline = time.monotonic() + self._sandbox.confinement.seconds
+        for_the_cell = self._time_for_a_statement()
         for position, statement in enumerate(statements):
-            place, label = (number, position), f"{cell.label}, line {statement.line}"
-            # A check counts for nothing, and a cell that has had its time gets no more.
-            is_over = cell.is_check or self._is_out_of_time(place) or len(self._fatal) >= _PATIENCE
-            if place in self._fatal or (is_over and not statement.is_definition):
+            place, label = (number, position), cell.place(statement.line)
+            if place in self._fatal:
                 continue
-            seconds = None if statement.is_definition else deadline - time.monotonic()
+            if not statement.is_definition and (reason := self._reason_to_skip(cell, place)):
+                line = statement.text.strip().partition("\n")[0][:80]
+                self._errors[place] = statement.text, f"{label}: `{line}` was skipped, {reason}"
+                continue
+            time = self._time_for_a_statement() if statement.is_definition else for_the_cell
             try:
-                if error := self._ask(str, "run", position, seconds=seconds):
+                if error := self._ask(str, "run", position, time=time):
                     raise Failure("exception", error)
             except Failure as failure:
                 self._blame(place, label, statement.text, failure)
@@ -95,8 +117,18 @@ class Remote:
                     return False
         return True
 
-    def _is_out_of_time(self, place: tuple[int, int]) -> bool:
-        return any(cell == place[0] and position < place[1] for cell, position in self._timeouts)
+    def _time_for_a_statement(self) -> Allowance:
+        seconds = self._sandbox.confinement.seconds
+        return self._sandbox.allow(seconds, self._deadline.share(_STATEMENT_SHARE))
+
+    def _reason_to_skip(self, cell: Cell, place: tuple[int, int]) -> str:
+        if cell.is_check:
+            return "since it is in a check's cell"
+        if any(number == place[0] and position < place[1] for number, position in self._timeouts):
+            return "since its cell had had all its time"
+        if len(self._fatal) >= _PATIENCE:
+            return f"since {_PATIENCE} others had hung or crashed"
+        return "to leave time for the checks" if self._deadline.is_near else ""
 
     def _blame(self, place: tuple[int, int], label: str, text: str, failure: Failure) -> None:
         self._errors[place] = text, f"{label}: {failure.explanation[:2000]}"
@@ -105,23 +137,23 @@ class Remote:
         if failure.fault == "timeout":
             self._timeouts.append(place)
 
-    def _ask(self, expected: Any, *request: Any, seconds: float | None = None) -> Any:
+    def _ask(self, expected: Any, *request: Any, time: Allowance | None = None) -> Any:
         if not self._alive:
             raise Failure("crash", "Python had already stopped")
         self._outbox.put(channel.pack(request))
-        return self._receive(expected, seconds or self._sandbox.confinement.seconds)
+        return self._receive(
+            expected, time or self._sandbox.allow(self._sandbox.confinement.seconds)
+        )
 
-    def _receive(self, expected: Any, seconds: float) -> Any:
-        deadline, data = time.monotonic() + seconds, None
+    def _receive(self, expected: Any, time: Allowance) -> Any:
+        data = None
         limits = self._sandbox.confinement
         while data is None:
             try:
-                data = self._inbox.get(timeout=_POLL_SECONDS)
+                data = self._inbox.get(timeout=TICK)
             except queue.Empty:
-                if time.monotonic() > deadline:
-                    raise self._ended(
-                        "timeout", f"it did not finish in {limits.seconds:g} s"
-                    ) from None
+                if time.is_over:
+                    raise self._ended("timeout", f"it did not finish in {time}") from None
                 if self._sandbox.is_overgrown():
                     data = channel.pack(Refusal("out-of-memory", ""))[8:]
         try:
@@ -151,11 +183,18 @@ class Remote:
 
     # What the judge asks
 
-    def _require(self, name: str) -> None:
-        if not self._ask(bool, "defines", name):
-            for text, message in reversed(self._errors.values()):
-                if defines(text, name):
-                    raise Failure("not-defined", f"`{name}` could not be defined\n{message}")
+    def places(self, name: str) -> list[str]:
+        """Where each definition of `name` that counts was made."""
+        if places := self._ask(list[str], "places", name):
+            return [place[:200] for place in places[:MOST_VERSIONS]]
+        for text, message in reversed(self._errors.values()):
+            if defines(text, name):
+                raise Failure("not-defined", f"`{name}` could not be defined\n{message}")
+        return []
+
+    def restore(self, name: str, number: int) -> None:
+        """Make the definition at that one of its `places` the one to be judged."""
+        self._ask(type(None), "restore", name, number)
 
     def is_blank(self, name: str) -> bool:
         with suppress(Failure):
@@ -163,12 +202,15 @@ class Remote:
         return False
 
     def compile(self, name: str, config: Config, examples: list[Any]) -> Compiled:
-        self._require(name)
         return self._ask(Compiled, "compile", name, config, examples)
 
     def call(self, name: str, arguments: list[Any], conditions: Conditions) -> Call:
-        self._require(name)
         return self._ask(Call, "call", name, arguments, conditions)
+
+    def left_on_device(self) -> dict[str, np.ndarray]:
+        with suppress(Failure):
+            return self._ask(dict[str, np.ndarray], "left_on_device")
+        return {}
 
 
 def _converse(

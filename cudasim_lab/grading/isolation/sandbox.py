@@ -1,12 +1,14 @@
 """Starts the processes that run students' code, as well isolated as this system allows."""
 
 import json
+import math
 import os
 import shutil
 import socket
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -19,6 +21,7 @@ from ...engine import build
 from ...locations import ORIGINALS, PACKAGE
 from ..errors import GradingError
 from ..judging.exercises import CHECKS
+from .clock import Allowance, Clock
 
 _SYSTEM = "/usr /bin /lib /lib64 /nix/store /etc/ld.so.cache /etc/alternatives /etc/fonts"
 _KEPT_VARIABLES = ("PATH", "LD_LIBRARY_PATH", "SYSTEMROOT", "NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES")
@@ -125,6 +128,7 @@ class Sandbox:
         self.confinement = confinement
         self._process: subprocess.Popen[bytes] | None = None
         self._control: socket.socket | None = None
+        self._clock = Clock(self._processor_seconds)
 
     def __enter__(self) -> Self:
         return self
@@ -164,6 +168,17 @@ class Sandbox:
         self._shut_down()
         return GradingError(f"the process for students' code did not start:\n{said}")
 
+    def allow(self, seconds: float, cut_off: float = math.inf) -> Allowance:
+        return Allowance(self._clock, seconds, self._clock.now(), cut_off)
+
+    def _processor_seconds(self) -> float:
+        """The student's code's, and this process's own, which simulates their kernels."""
+        total = time.process_time()
+        for member in self._family()[:_MOST_PROCESSES]:
+            with suppress(psutil.Error):
+                total += sum(member.cpu_times()[:4])  # with its children that have ended
+        return total
+
     def is_overgrown(self) -> bool:
         """Whether the child and all that it has started use more than they may."""
         family = self._family()
@@ -177,8 +192,8 @@ class Sandbox:
 
     def _family(self) -> list[psutil.Process]:
         with suppress(psutil.Error):
-            if self._process is not None and self._process.returncode is None:
-                root = psutil.Process(self._process.pid)
+            if (process := self._process) is not None and process.returncode is None:
+                root = psutil.Process(process.pid)
                 return [root, *root.children(recursive=True)]
         return []
 

@@ -18,6 +18,7 @@ import numpy as np
 
 from ... import cpp, cuda, ir, runtime
 from ...cuda.arrays.device_arrays import DeviceNDArrayBase
+from ...cuda.arrays.transfers import is_pinned
 from ...cuda.gpu import backends
 from ...diagnostics import (
     CompileError,
@@ -31,10 +32,12 @@ from ...hardware import find_model
 from ...runtime import Config, Launch, Request, View, limits, simulator
 from ...runtime.device.contexts import Device
 from ...runtime.device.simulator import Watcher
-from ...runtime.device.timeline import Activity
+from ...runtime.device.timeline import Activity, Ends, HostCall
 from ...runtime.launch.arguments import copy_arguments, named_views
-from ..errors import Failure
+from ..errors import Failure, GradingError
 from .budgets import Launched
+from .copies import WAYS, Copies, CopyLog
+from .threads import HostThreads
 
 MODEL = find_model("h100")
 _MOST_LAUNCHES = 1000
@@ -72,7 +75,9 @@ class Call:
     unawaited: list[str] = field(default_factory=list)  # notes on what it did not wait for
     launches: list[Launched] = field(default_factory=list)
     activities: list[Activity] = field(default_factory=list)
+    copies: list[Copies] = field(default_factory=list)
     seconds: float = 0.0
+    is_mapped: bool = False  # whether a kernel was given memory that the host reads with no copy
     uploads: list[np.ndarray] = field(default_factory=list)  # what a dry run's kernels were given
 
 
@@ -93,6 +98,7 @@ class Answers(Protocol):
     def is_blank(self, name: str) -> bool: ...
     def compile(self, name: str, config: Config, examples: list[Any]) -> Compiled: ...
     def call(self, name: str, arguments: list[Any], conditions: Conditions) -> Call: ...
+    def left_on_device(self) -> dict[str, np.ndarray]: ...
 
 
 @contextmanager
@@ -109,6 +115,18 @@ def replay(
 ) -> Launch:
     with step_limit(steps):
         return runtime.simulate(program, config, arguments, MODEL, schedule=schedule)
+
+
+def answer_name(answer: Any) -> str:
+    """The exercise that `lab.check(answer)` means."""
+    if isinstance(answer, str):
+        return answer
+    if hasattr(answer, "__name__"):
+        return answer.__name__.partition("<")[0]  # as in a C++ template's `scale<float>`
+    raise GradingError.also(TypeError)(
+        f"`lab.check` takes the function itself, and was given a {type(answer).__name__}\n"
+        "help: write `lab.check(my_answer)`, with no brackets after the name"
+    )
 
 
 def is_blank(answer: object) -> bool:
@@ -134,6 +152,11 @@ class Namespace:
         self._names = names
         # The first launch of host code that had a finding or, failing that, the last launch.
         self.notable: tuple[ir.Program, Config, list[Any]] | None = None
+        self._last_arrays: dict[str, View] = {}
+
+    def left_on_device(self) -> dict[str, np.ndarray]:
+        """The arrays of the last launch that host code made, by their parameters' names."""
+        return {name: view.values for name, view in self._last_arrays.items()}
 
     def _get(self, name: str) -> Any:
         if name not in self._names:
@@ -148,7 +171,14 @@ class Namespace:
 
     def call(self, name: str, arguments: list[Any], conditions: Conditions) -> Call:
         function, call, printed = self._get(name), Call(), _Printed()
-        self.notable = None
+        self.notable, self._last_arrays = None, {}
+        threads, copies = HostThreads(), CopyLog()
+
+        def hear(made: HostCall, ends: Ends) -> None:
+            threads.note(made)
+            if made.kind in WAYS and ends:
+                copies.note(made.kind, made.nbytes, *ends)
+
         with (
             _simulated(conditions.gpus),
             step_limit(conditions.steps),
@@ -157,7 +187,7 @@ class Namespace:
             redirect_stdout(printed),
         ):
             given = [_to_student(argument) for argument in arguments]
-            with simulator.timelines.capture() as timeline:
+            with simulator.timelines.heard_by(hear), threads.followed():
                 try:
                     value = function(*given)
                 except MemoryError:
@@ -172,6 +202,7 @@ class Namespace:
             call.unawaited = [hint.format("function") for hint in sorted(filter(None, hints))]
             call.value = _from_student(value)
             call.arguments = [_from_student(each) for each in given]
+            timeline, call.copies = threads.timeline(), copies.totals()
             call.activities, call.seconds = timeline.activities, float(timeline.seconds)
         ours = [each for each in caught if issubclass(each.category, KernelWarning)]
         call.warning = str(ours[0].message) if ours else ""
@@ -191,6 +222,10 @@ class Namespace:
                 program = replace(program, blocks=[[ir.Instruction("exit")]])
             elif not any(launch.findings for launch in call.launches):
                 self.notable = program, request.config, copy_arguments(arguments)
+            self._last_arrays = dict(named_views(program, arguments))
+            call.is_mapped |= any(
+                v.allocation.is_on_host or is_pinned(v.values) for v in self._last_arrays.values()
+            )
             launch = run(replace(request, program=program, schedule=conditions.schedule))
             # A race between streams is the host code's fault, and is judged by its warning.
             own = [finding for finding in launch.findings if finding.cause != "streams"]

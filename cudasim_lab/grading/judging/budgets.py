@@ -12,6 +12,7 @@ from ...ir import Access
 from ...runtime import Config, Counters, Launch
 from ...runtime.results.counters import WARP_SIZE
 from ..errors import Failure, GradingError
+from .copies import WAYS, Copies, describe
 
 _RATIOS = ("warp_efficiency", "arithmetic_intensity")
 _CLUES = ("thread-ended", "absent-lane", "negative-index")
@@ -112,13 +113,22 @@ def _add(parts: Sequence[Counters]) -> Counters:
 
 
 def require_within(
-    name: str, bound: float, at_most: bool, launches: Sequence[Launched], host: dict[str, float]
+    name: str,
+    bound: float,
+    at_most: bool,
+    launches: Sequence[Launched],
+    copies: Sequence[Copies],
+    seconds: float,
 ) -> None:
-    """Hold one counter, summed over `launches`, or one of the `host`'s figures to its bound."""
-    others = host | {
+    """Hold one counter, summed over `launches`, or one of the host's figures to its bound."""
+    others = {
+        "seconds": seconds,
         "launches": len(launches),
         "shared_bytes": max((launch.shared_bytes for launch in launches), default=0),
     }
+    for way in WAYS:
+        others[f"copies_{way}"] = sum(each.count for each in copies if each.way == way)
+        others[f"bytes_{way}"] = sum(each.nbytes for each in copies if each.way == way)
     used = others.get(name, getattr(_total(launches), name, None))
     if not isinstance(used, int | float):
         raise GradingError(f"`{name}` is neither a counter nor one of {', '.join(others)}")
@@ -126,6 +136,10 @@ def require_within(
         return
     limit = f"at {'most' if at_most else 'least'} {_figure(bound)}" if bound else "0"
     rows = [f"the answer is right, but `{name}` is {_figure(used)}, and must be {limit}"]
+    if name == "global_atomic_bytes":
+        rows.append(f"note: those are the bytes of {_total(launches).global_atomics:,} atomics")
+    if at_most and (way := name.partition("_")[2]) in WAYS:
+        rows += describe(copies, way)
     if name not in others and (at_most or name in _RATIOS):
         rows += _costliest_lines(name, launches)
     raise Failure("over-budget", "\n".join(rows))

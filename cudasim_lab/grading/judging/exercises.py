@@ -5,7 +5,7 @@ import inspect
 import linecache
 import math
 import traceback
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.util import decode_source
@@ -18,6 +18,7 @@ from ..errors import GradingError
 FORMAT = 1
 KINDS = ("write", "fix", "tune", "predict")
 _COLUMNS = ("student", "status", "total", "possible")
+RESULT, PARALLEL = "result", "parallel"  # beside budgets, the parts that can have points
 CHECKS = Path("exercises", "checks")
 
 
@@ -26,7 +27,7 @@ class Exercise:
     declaration: Callable[..., object]
     kind: str
     sizes: tuple[tuple[Any, ...], ...]
-    points: float
+    parts: Mapping[str, float]  # the points for the result, and for whatever has its own
     hints: tuple[str, ...]
     parallel: bool
     gpus: int
@@ -35,6 +36,10 @@ class Exercise:
     @property
     def name(self) -> str:
         return self.declaration.__name__
+
+    @property
+    def points(self) -> float:
+        return sum(self.parts.values())
 
     def describe(self, size: tuple[Any, ...]) -> str:
         """Such as `rows = 3, columns = 5`."""
@@ -46,7 +51,7 @@ def exercise(
     kind: str,
     *,
     sizes: Iterable[Any] = ((),),
-    points: float = 1,
+    points: float | Mapping[str, float] = 1,
     hints: Sequence[str] = (),
     parallel: bool = True,
     gpus: int = 1,
@@ -55,14 +60,19 @@ def exercise(
     """Declare the exercise whose answer has the decorated function's name.
 
     The function is called with a `Trial` and each of the `sizes`, which go from small to large.
+    `points` may be in parts, as in `{"result": 2, "bank_conflicts": 1}`.
     """
     cases = tuple(size if isinstance(size, tuple) else (size,) for size in sizes)
     if kind not in KINDS:
         raise GradingError(f'write `@exercise("write", ...)`, with one of {", ".join(KINDS)}')
     if not cases:
         raise GradingError("`sizes` is empty, so nothing would be tried")
-    if not isinstance(points, int | float) or not 0 <= points < math.inf:
-        raise GradingError(f"`points` is a number from 0 up, not {points!r}")
+    parts = dict(points) if isinstance(points, Mapping) else {RESULT: points}
+    for part in parts.values():
+        if not isinstance(part, int | float) or not 0 <= part < math.inf:
+            raise GradingError(f"`points` is a number from 0 up, not {part!r}")
+    if RESULT not in parts:
+        raise GradingError(f'`points` in parts must have those for a right "{RESULT}", if only 0')
     if isinstance(hints, str):
         raise GradingError("`hints` is a list of strings")
 
@@ -71,7 +81,7 @@ def exercise(
             raise GradingError(f"grades.csv has its own column called `{name}`: use another name")
         for size in cases:
             inspect.signature(declaration).bind("trial", *size)
-        return Exercise(declaration, kind, cases, points, tuple(hints), parallel, gpus, steps)
+        return Exercise(declaration, kind, cases, parts, tuple(hints), parallel, gpus, steps)
 
     return declare
 
@@ -122,6 +132,17 @@ def load_course(folder: Path) -> dict[str, list[Exercise]]:
     return {name: exercises for name, exercises in course.items() if exercises}
 
 
+def named(name: str, assignments: Collection[str]) -> str:
+    """The assignment that a user means by its name, its file's, or the start of either."""
+    name = Path(name).stem
+    matches = [name] if name in assignments else [a for a in assignments if a.startswith(name)]
+    if len(matches) != 1:
+        raise GradingError(
+            f"there is no assignment called {name}\nhelp: choose from {', '.join(assignments)}"
+        )
+    return matches[0]
+
+
 def check_folders(start: Path) -> list[Path]:
     """Where the checks for a notebook in the folder `start` may be, nearest first."""
     courses = [start, *start.parents, ORIGINALS]
@@ -139,9 +160,25 @@ def find(name: str, start: Path) -> Exercise:
             if each.name == name:
                 return each
             names.append(each.name)
-    similar = difflib.get_close_matches(name, names, 1)
+    raise GradingError(undeclared(name, names, start))
+
+
+def undeclared(name: str, known: Sequence[str], start: Path) -> str:
+    """Why no exercise has this name: a notebook in `start` lacks its checks, or it is misspelt."""
+    declared = {stem for folder in check_folders(start) for stem in assignment_files(folder)}
+    similar = difflib.get_close_matches(name, known, 1)
+    for path in sorted(start.glob("*.ipynb")):
+        # A check that was handed out has this id, so its name is not the student's slip.
+        if path.stem not in declared and f'"check_{name}"'.encode() in path.read_bytes():
+            return (
+                f"the checks for {path.name} are missing, so `{name}` cannot be judged\n"
+                f"help: get {path.stem}.py from your instructor, and put it in "
+                f"{start / CHECKS.name}; your answer's name is right"
+            )
     advice = f"did you mean `{similar[0]}`?" if similar else "keep the name that it was given"
-    raise GradingError(
+    return (
         f"there is no exercise called `{name}`\n"
-        f"help: an answer is known by its function's name; {advice}"
+        f"help: an answer is known by its function's name; {advice}\n"
+        "help: if that is its name, its file of checks is missing: your instructor's go in "
+        f"a folder called `{CHECKS.name}`, beside the notebook"
     )

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import Failure, GradingError
+from . import clues
 from .answers import Answers, Compiled, Conditions
-from .exercises import Exercise, declaration_error
+from .exercises import PARALLEL, RESULT, Exercise, declaration_error
 from .trial import Trial, on_the_host
 from .verdict import Verdict
 
@@ -15,6 +16,7 @@ SCHEDULES = 3
 _LONGEST_EXPLANATION = 4000
 _WRONG_RESULTS = ("wrong-result", "never-written", "wrong-output")
 _WHATEVER_THE_SIZE = ("missing", "not-defined", "not-a-kernel", "does-not-compile")
+_PARTS = {RESULT: "the right result", PARALLEL: "sharing out the work"}
 
 
 def judge(exercise: Exercise, answers: Answers, seed: object = None) -> Verdict:
@@ -24,6 +26,7 @@ def judge(exercise: Exercise, answers: Answers, seed: object = None) -> Verdict:
     rng = np.random.default_rng(None if seed is None else list(digest))
     passed = Verdict(exercise.name, exercise.points, hints=exercise.hints)
     compiled: dict[object, Compiled] = {}
+    passed_with = ""  # the last size at which it was right
     try:
         for size in exercise.sizes:
             trials = []
@@ -33,14 +36,44 @@ def judge(exercise: Exercise, answers: Answers, seed: object = None) -> Verdict:
                 _run(exercise, trial, size)
                 if not trial.launches:  # then there is no schedule to vary
                     break
+            passed_with = exercise.describe(size)
         # Counters are those of the first schedule, which is the one that students see.
         trial = trials[0]
         if trial._calls and trial._expectations:
             _require_kernels_to_matter(exercise, trial._dry_twin(rng), size)
-        trial._judge_method()
-    except Failure as failure:
-        return _failed(passed, failure, exercise.describe(size), trial, answers)
-    return passed
+        shortcomings = trial._shortcomings()
+    except Failure as error:
+        cause = _reworded(error, trial, passed_with)
+        return _failed(passed, cause, exercise.describe(size), trial, answers)
+    if not shortcomings:
+        return passed
+    cause, earned = _in_part(exercise, shortcomings)
+    return _failed(replace(passed, earned=earned), cause, passed_with, trial, answers)
+
+
+def failure(exercise: Exercise, fault: str, explanation: str) -> Verdict:
+    """The verdict on an answer that could not be tried."""
+    return Verdict(exercise.name, exercise.points, fault, "", explanation, hints=exercise.hints)
+
+
+def _in_part(exercise: Exercise, shortcomings: dict[str, Failure]) -> tuple[Failure, float]:
+    """What a right result earns. A demand that has no points of its own must be met for any."""
+    for name, each in shortcomings.items():
+        if name not in exercise.parts:
+            return each, 0
+    kept = {name: points for name, points in exercise.parts.items() if name not in shortcomings}
+    gains = (f"{points:g} for {_PARTS.get(name, f'`{name}`')}" for name, points in kept.items())
+    explanation = "\n\n".join(each.explanation for each in shortcomings.values())
+    fault = next(iter(shortcomings.values())).fault
+    return Failure(fault, f"points: {', '.join(gains)}\n{explanation}"), sum(kept.values())
+
+
+def _reworded(cause: Failure, trial: Trial, passed_with: str) -> Failure:
+    for launch in trial.launches if cause.fault == "runaway" else ():
+        for finding in launch.findings:
+            if finding.kind == "runaway":
+                return Failure(*clues.too_much_work(launch, finding, passed_with))
+    return cause
 
 
 def _run(exercise: Exercise, trial: Trial, size: tuple[object, ...]) -> None:
@@ -61,36 +94,32 @@ def _require_kernels_to_matter(exercise: Exercise, dry: Trial, size: tuple[objec
     """Host code must go wrong when its launches do nothing."""
     try:
         _run(exercise, dry, size)
-    except Failure as failure:
-        if failure.fault == "on-the-host":
+    except Failure as cause:
+        if cause.fault == "on-the-host":
             raise
     else:
         raise on_the_host("the result is the same when the kernels do nothing")
 
 
-def _failed(
-    passed: Verdict, failure: Failure, size: str, trial: Trial, answers: Answers
-) -> Verdict:
+def _failed(passed: Verdict, cause: Failure, size: str, trial: Trial, answers: Answers) -> Verdict:
     if answers.is_blank(passed.name):
         advice = "put your code in place of `YOUR CODE HERE` and any `raise` below it"
         return replace(passed, fault="not-started", explanation=f"help: {advice}")
-    case = [size] * bool(size and failure.fault not in _WHATEVER_THE_SIZE)
+    case = [size] * bool(size and cause.fault not in _WHATEVER_THE_SIZE)
     if trial.launches:
         launch = next((each for each in trial.launches if each.findings), trial.launches[-1])
         if launch.findings or len({each.name for each in trial.launches}) == 1:
             case.append(f"launched as {launch.name}{launch.config}")
         if schedule := trial._conditions.schedule:
             case.append(f"schedule {schedule}")
-    explanation = failure.explanation
-    if failure.fault in _WRONG_RESULTS:
+    explanation = cause.explanation
+    if cause.fault in _WRONG_RESULTS:
         explanation = "\n\n".join([explanation, *trial._clues()[:1]])
-    elif failure.fault == "runaway":
-        explanation += "\nnote: a check has its own limit, which `lab.limits` does not change"
     return replace(
         passed,
-        fault=failure.fault,
+        fault=cause.fault,
         case=", ".join(case),
         explanation=explanation[:_LONGEST_EXPLANATION],
-        picture=failure.picture,
-        _replay=failure.replay or (trial._history[-1][1] if trial._history else None),
+        picture=cause.picture,
+        _replay=cause.replay or (trial._history[-1][1] if trial._history else None),
     )

@@ -16,7 +16,7 @@ from ...runtime import Config, Launch, View, type_of
 from ...runtime.device.timeline import Activity
 from ...runtime.launch.arguments import copy_arguments
 from ..errors import Failure, GradingError
-from . import budgets, comparing
+from . import budgets, clues, comparing
 from .answers import (
     MODEL,
     Answers,
@@ -31,7 +31,7 @@ from .answers import (
 )
 from .budgets import Launched
 from .comparing import element, shown
-from .exercises import Exercise
+from .exercises import PARALLEL, RESULT, Exercise
 
 Shape = int | tuple[int, ...]
 _FINDINGS_SHOWN = 2
@@ -72,6 +72,7 @@ class Trial:
         self._budgets: list[tuple[str, float, bool]] = []
         self._calls: list[Call] = []
         self._question = ""
+        self._not_copied = ""  # a clue, if a wrong result seems never to have left the GPU
         self._surprise = ""  # what to say if the declaration trips over what the answer returned
         self._expectations = self._requirements = 0
 
@@ -245,7 +246,16 @@ class Trial:
         wrong[where] = comparing.differs(part, wanted, rtol, atol) | unwritten[where]
         should[where] = wanted
         if wrong.any():
+            if self._calls and not self._conditions.dry and not isinstance(expected, OnDevice):
+                self._not_copied = self._why_not_copied(wanted, rtol, atol)
             raise self._wrong_result(name, id(result), got, should, wrong, unwritten, any_order)
+
+    def _why_not_copied(self, wanted: np.ndarray, rtol: float | None, atol: float | None) -> str:
+        for name, values in self._answers.left_on_device().items():
+            is_alike = values.size == wanted.size and values.dtype.names == wanted.dtype.names
+            if is_alike and not comparing.differs(values.ravel(), wanted.ravel(), rtol, atol).any():
+                return clues.left_on_the_device(f"`{name}`")
+        return "" if self._calls[-1].is_mapped else clues.never_copied_back(self.activities)
 
     def _wrong_result(
         self,
@@ -330,26 +340,41 @@ class Trial:
         """Like `at_most`, for figures such as `warp_efficiency` that should be high."""
         self._budgets += [(name, bound, False) for name, bound in bounds.items()]
 
-    def _judge_method(self) -> None:
-        """The answer is right. Is it got in the right way?"""
+    def _shortcomings(self) -> dict[str, Failure]:
+        """The answer is right. By the part that it fails, how is it not got in the right way?"""
+        copies = [each for call in self._calls for each in call.copies]
+        spent = self.launches, copies, sum(call.seconds for call in self._calls)
+        demands: list[tuple[str, Callable[[], None]]] = [
+            (name, partial(budgets.require_within, name, bound, at_most, *spent))
+            for name, bound, at_most in self._budgets
+        ]
         if self._exercise.parallel and self._exercise.kind != "predict":
-            budgets.require_parallel(self.launches)
-            for launched, again, names in self._history:
-                for key, name in names.items():
-                    budgets.require_blocks_to_differ(
-                        launched, again, name, self._arguments[key].original
-                    )
-        host: dict[str, float] = {"seconds": sum(call.seconds for call in self._calls)}
-        for way in ("to_device", "to_host"):
-            copies = [each.nbytes for each in self.activities if each.kind == way]
-            host |= {f"copies_{way}": len(copies), f"bytes_{way}": sum(copies)}
-        for name, bound, at_most in self._budgets:
-            budgets.require_within(name, bound, at_most, self.launches, host)
+            demands.insert(0, (PARALLEL, self._require_parallel))
+        if unset := self._exercise.parts.keys() - {RESULT, *dict(demands)}:
+            raise GradingError(
+                f"`{self._exercise.name}` has points for `{min(unset)}`, and no such budget "
+                "at its last size"
+            )
+        failures: dict[str, Failure] = {}
+        for name, demand in demands:
+            try:
+                demand()
+            except Failure as failure:
+                failures.setdefault(name, failure)
+        return failures
+
+    def _require_parallel(self) -> None:
+        budgets.require_parallel(self.launches)
+        for launched, again, names in self._history:
+            for key, name in names.items():
+                original = self._arguments[key].original
+                budgets.require_blocks_to_differ(launched, again, name, original)
 
     def _clues(self) -> list[str]:
         """What may explain a wrong result, the likeliest first."""
         unawaited = [note for call in self._calls for note in call.unawaited]
-        return [*unawaited, *(clue for launch in self.launches for clue in launch.clues)]
+        in_kernels = [clue for launch in self.launches for clue in launch.clues]
+        return [*unawaited, *filter(None, [self._not_copied]), *in_kernels]
 
     def _dry_twin(self, rng: np.random.Generator) -> "Trial":
         conditions = replace(self._conditions, dry=True)

@@ -9,7 +9,7 @@ from ...runtime import Launch
 from ..pages import render
 from .comparing import RIGHT, UNWRITTEN, WRONG
 
-_STORED = ("name", "points", "fault", "case", "explanation", "picture", "hints")
+_STORED = ("name", "points", "fault", "case", "explanation", "picture", "hints", "earned", "cell")
 _hints_given: dict[str, int] = {}
 
 
@@ -24,6 +24,8 @@ class Verdict:
     explanation: str = ""
     picture: tuple[str, ...] = ()  # a caption, then rows of marks
     hints: tuple[str, ...] = ()
+    earned: float = 0  # of the points, if it did not pass
+    cell: str = ""  # where the code that was judged is
     _replay: Callable[[], Launch] | None = field(default=None, compare=False)
 
     @property
@@ -35,12 +37,12 @@ class Verdict:
 
     @property
     def score(self) -> float:
-        return self.points if self.passed else 0
+        return self.points if self.passed else self.earned
 
     @property
     def status(self) -> str:
         special = {"": "passed", "not-started": "not started", "missing": "not found"}
-        return special.get(self.fault, "failed")
+        return special.get(self.fault, "partly passed" if self.earned else "failed")
 
     @cached_property
     def launch(self) -> Launch | None:
@@ -58,6 +60,7 @@ class Verdict:
 
     def __str__(self) -> str:
         rows = [f"{self.name}: {self.status} ({self.score:g} of {self.points:g} points)"]
+        rows[0] += f", in {self.cell}" * bool(self.cell)
         rows += filter(None, [self.case and f"with {self.case}", self.explanation])
         if self.picture:
             key = f"({RIGHT} right, {WRONG} wrong, {UNWRITTEN} never written)"

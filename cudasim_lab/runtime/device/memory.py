@@ -20,6 +20,7 @@ class Allocation:
         self.space = space
         # How messages speak of it, if no parameter does.
         self.name, self.dtype = "", np.dtype(np.uint8)
+        self.is_on_host = False  # pinned, mapped or managed: the host reads it with no copy
         # For each byte, 1 if it has been written. None once they all have.
         self.written: np.ndarray | None = None
 

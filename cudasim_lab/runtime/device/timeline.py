@@ -13,7 +13,7 @@ is taken to do nothing between its calls. The rules:
 import threading
 import weakref
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -62,7 +62,9 @@ class Marker:
 
 
 @dataclass(slots=True)
-class _Call:
+class HostCall:
+    """One call by the host, not yet placed in time."""
+
     kind: str
     device: int
     model: GpuModel
@@ -115,7 +117,7 @@ class _Gpu:
         self.sms = sorted([*self.sms, (end, wanted), *([(free, -missing)] if missing else [])])
         return start, end
 
-    def run_copy(self, ready: float, call: _Call) -> tuple[float, float]:
+    def run_copy(self, ready: float, call: HostCall) -> tuple[float, float]:
         if call.kind == "on_device":
             engine, seconds = call.kind, 2 * call.nbytes / self.model.memory_bandwidth
         else:
@@ -136,7 +138,7 @@ class Timeline(Viewable):
 
     def __init__(self, keep: int = MAX_ACTIVITIES) -> None:
         self._keep = keep
-        self._calls: list[_Call] = []
+        self._calls: list[HostCall] = []
         self._activities: list[Activity] = []
         self._dropped = False
         self._end = 0.0
@@ -173,7 +175,7 @@ class Timeline(Viewable):
             rows.append(f"  (only the first {self._keep:,} activities are listed)")
         return "\n".join(rows)
 
-    def _note(self, call: _Call) -> None:
+    def _note(self, call: HostCall) -> None:
         self._calls.append(call)
         if len(self._calls) > _BACKLOG:
             self._catch_up()
@@ -182,21 +184,22 @@ class Timeline(Viewable):
         with _lock:
             calls, self._calls = self._calls, []
             for call in calls:
-                self._place(call)
+                thread, now = self._host_clock(call)
+                self._hosts[thread] = self.place(call, thread, now)
 
-    def _host_clock(self, call: _Call) -> tuple[int, float]:
+    def _host_clock(self, call: HostCall) -> tuple[int, float]:
         """The main thread is taken to start the others, and to join them before its next call."""
         thread = self._threads.setdefault(call.thread, len(self._hosts))
         if thread == len(self._hosts):
             self._hosts.append(0.0)
         return thread, max(self._hosts[0], self._hosts[thread]) if thread else max(self._hosts)
 
-    def _place(self, call: _Call) -> None:
+    def place(self, call: HostCall, thread: int, now: float) -> float:
+        """Add a call that a host thread makes at the time `now`. Returns when it is free again."""
         gpu = self._gpus.get(call.device)
         if gpu is None or gpu.model is not call.model:
             gpu = self._gpus[call.device] = _Gpu(call.model, gpu.ready(0) if gpu else 0.0)
         stream = self._streams.setdefault(call.stream, len(self._streams))
-        thread, now = self._host_clock(call)
         name = call.name or _COPY_NAMES.get(call.kind, "event")
 
         def add(kind: str, start: float, end: float) -> float:
@@ -225,10 +228,12 @@ class Timeline(Viewable):
             end = gpu.streams[stream] = add(call.kind, *bar)
             if call.waits:
                 now = add("wait", now, end)
-        self._hosts[thread] = now
+        return now
 
 
 _lock = threading.RLock()
+Ends = tuple[Any, ...]  # of a copy between host and device: the host's array, and the device's
+Listener = Callable[[HostCall, Ends], None]
 
 
 class Timelines:
@@ -239,11 +244,16 @@ class Timelines:
         # Events read their times off one long timeline, which runs only while there is one to ask.
         self._clock = Timeline(keep=0)
         self._timing_events: weakref.WeakSet[Any] = weakref.WeakSet()
+        self._listeners: list[Listener] = []
 
-    def log(self, kind: str, device: int, model: GpuModel, stream: int, **details: Any) -> None:
-        if not self._open and not self._timing_events:
+    def log(
+        self, kind: str, device: int, model: GpuModel, stream: int, ends: Ends = (), **details: Any
+    ) -> None:
+        if not self._open and not self._timing_events and not self._listeners:
             return
-        call = _Call(kind, device, model, stream, threading.current_thread(), **details)
+        call = HostCall(kind, device, model, stream, threading.current_thread(), **details)
+        for listener in self._listeners:
+            listener(call, ends)
         with _lock:
             for timeline in [*self._open, self._clock] if self._timing_events else self._open:
                 timeline._note(call)
@@ -269,3 +279,12 @@ class Timelines:
         finally:
             with _lock:
                 self._open.remove(timeline)
+
+    @contextmanager
+    def heard_by(self, listener: Listener) -> Iterator[None]:
+        """Tell `listener` of each call inside the `with`, at once and in the caller's thread."""
+        self._listeners.append(listener)
+        try:
+            yield
+        finally:
+            self._listeners.remove(listener)

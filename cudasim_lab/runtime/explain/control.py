@@ -139,17 +139,29 @@ def _gave_up(incident: Incident) -> str:
     )
 
 
+def _is_counted(w: Wording, incident: Incident) -> bool:
+    """Python's `for` always ends, since its turns are counted before the first."""
+    span = incident.instruction.span
+    line = span.source.line(span.line).lstrip() if span else ""
+    return w.program.language == "python" and line.startswith("for ")
+
+
 def runaway(w: Wording, incident: Incident) -> Finding:
+    if is_counted := _is_counted(w, incident):
+        headline, advice = "this loop has too many turns to simulate", "check its bounds"
+    else:
+        headline = "this loop does not seem to end"
+        advice = "check that every turn brings the loop nearer its end"
     return Finding(
         "runaway",
         "error",
-        "this loop does not seem to end",
+        headline,
         w.where(incident.block),
         labels((incident.instruction, f"{w.thread(incident.thread)} is still going round")),
         (_gave_up(incident),),
-        "check that every turn brings the loop nearer its end; if it is only long, spread the work "
-        "over more blocks or raise the limit",
+        f"{advice}; if it is only long, spread the work over more blocks or raise the limit",
         witness(incident),
+        cause="long-loop" if is_counted else "",
     )
 
 

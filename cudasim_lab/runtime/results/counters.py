@@ -44,6 +44,7 @@ class Counters:
     constant_requests: int = 0
     constant_passes: int = 0
     atomics: int = 0
+    global_atomics: int = 0
     atomic_collisions: int = 0
     instructions: int = 0
     active_lanes: int = 0
@@ -133,6 +134,7 @@ def _counts(i: Instruction, issued: int, lanes: int, site: dict[str, int]) -> di
             "constant_requests": site["constant_requests"],
             "constant_passes": site["constant_passes"],
             "atomics": lanes if i.op == "atomic" else 0,
+            "global_atomics": site["global_lanes"] if i.op == "atomic" else 0,
             "atomic_collisions": site["collisions"],
         }
     elif i.op == "branch":
