@@ -184,7 +184,8 @@ class Kernel(DeviceFunction):
     def _compiling_apart(self, afresh: bool) -> Iterator[None]:
         """Forget what is compiled inside the `with` and, if `afresh`, use nothing from before."""
         before = self._programs, self._fits, self.frozen_globals
-        self._programs, self._fits, self.frozen_globals = ({} if afresh else {**x} for x in before)
+        apart: list[Any] = [{} if afresh else dict(each) for each in before]
+        self._programs, self._fits, self.frozen_globals = apart
         try:
             yield
         finally:
