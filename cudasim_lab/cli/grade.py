@@ -108,6 +108,11 @@ def grade(
         files = accounts.of_download(download, [each.name for each in plan.exercises])
         say(f"Grading {len(found):,} submissions of {title}")
         _show(found, files)
+        if doubts := printable(", ".join(download.doubts)):
+            say(
+                f"warning: two files answer one exercise for {doubts}, and the best counts\n"
+                "help: if those folders hold several students' work, add `--layout sections`"
+            )
         marked = _mark(plan, found, out, jobs or _jobs(memory))
 
         possible = sum(exercise.points for exercise in plan.exercises)

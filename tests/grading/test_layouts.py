@@ -65,6 +65,7 @@ def files_in(listing):
         ("a_hw_4_1_x.py b_hw_4_2_x.py", {"a_hw_4_1_x": 1, "b_hw_4_2_x": 1}),
         ("a_101_4_x.py b_102_4_x.py", {"a_101_4_x": 1, "b_102_4_x": 1}),
         ("a_801_2026_10_05.py b_802_2026_11_06.py", {"a_801_2026_10_05": 1, "b_802_2026_11_06": 1}),
+        ("hw_4_801_a.py hw_4_802_b.py", {"hw_4_801_a": 1, "hw_4_802_b": 1}),
         ("ann.py bo.py cy_12_34_x.py", {"ann": 1, "bo": 1, "cy_12_34_x": 1}),
         ("a.py a.ipynb b.ipynb.txt j.r.py j.s.py", {"a": 2, "b": 1, "j.r": 1, "j.s": 1}),
         ("ann.py ann_2.py", {"ann": 1, "ann_2": 1}),
@@ -119,6 +120,8 @@ def files_in(listing):
         ("ann_501_9001_part-1.py ann_501_9002_part-2.py", {"ann": 2}),
         ("ann_501_9001_2026_10_05.py bo_502_9002_1_a.py", {"ann": 1, "bo": 1}),
         ("ann_1_10_2026_10_05.py bo_2_11_a.py", {"ann": 1, "bo": 1}),
+        ("_501_9001_a.py _502_9002_a.py", {"501": 1, "502": 1}),
+        ("lab1_501_9001_a.py", {"lab1": 1}),
         ("ann_501_link.html team_1_LATE_502_text.html", {"ann": 0, "team_1": 0}),
         ("ann_1_10_a.py solution.py", {"ann": 1}),
         ("x/ann_1_10_a.py x/bo_2_11_a.py x/notes.py x/zoe.py", {"ann": 1, "bo": 1, "zoe": 1}),
@@ -145,6 +148,7 @@ def test_a_layout_is_read_from_the_whole_download(tmp_path, listing, expected, z
             {"folders": "blue red", "sections": "ann (blue) ann (red) bo cy"},
         ),
         ("red/ann.py red/bo.py blue/ann.py", {"folders": "blue red"}),
+        ("cs_101_801_a.py cs_101_802_b.py", {"canvas": "cs", "files": "cs_101_801_a cs_101_802_b"}),
         ("hw4/try_1.py hw4/try_2.py", {"folders": "hw4", "sections": "try_1 try_2"}),
         ("owls_12_501_9001_a.py", {"canvas": "owls", "canvas-groups": "owls_12"}),
         (
@@ -160,6 +164,20 @@ def test_two_readings_stop_the_grader_and_each_can_be_chosen(tmp_path, listing, 
         assert f"`--layout {layout}`" in str(raised.value)
         found = find(tmp_path, files_in(listing), layout).submissions
         assert " ".join(each.student for each in found) == expected
+
+
+def test_two_odd_names_among_students_folders_are_one_students_with_a_doubt(tmp_path):
+    files = files_in("ann/foo.py ann/bar.py bo/week1.py cy/draft.py cy/final.py")
+    download = find(tmp_path, files)
+    assert [each.student for each in download.submissions] == ["ann", "bo", "cy"]
+    assert download.doubts == ["ann"] and not find(tmp_path, files, "folders").doubts
+    found = find(tmp_path, files, "sections").submissions
+    assert [each.student for each in found] == ["bar", "bo", "cy", "foo"]
+
+
+def test_a_file_that_a_notebook_wrote_is_no_second_student(tmp_path):
+    files = {"ann/foo.ipynb": notebook([f"%%writefile bar.py\n{WARPS}"]), "ann/bar.py": WARPS}
+    assert [each.student for each in find(tmp_path, files).submissions] == ["ann"]
 
 
 def test_two_downloads_are_not_mixed(tmp_path):

@@ -22,6 +22,7 @@ class Download:
 
     submissions: list[Submission]
     strays: list[Receipt]
+    doubts: list[str]  # students whose files might be several people's
 
 
 def find(
@@ -40,12 +41,14 @@ def find(
             except zipfile.BadZipFile:
                 raise GradingError(f"{source} is neither a folder nor a whole zip file") from None
             entries = in_archive(lambda: archive)
-        owned, strays = _sort(list(with_zips_opened(entries)), folders.Evidence(course), layout)
+        evidence = folders.Evidence(course)
+        owned, strays = _sort(list(with_zips_opened(entries)), evidence, layout)
+        doubts = [] if layout else _doubts(owned, evidence)
         submissions = [read(*pair) for pair in owned]
     if not submissions:
         only = f", only {', '.join(each.path for each in strays[:3])}" * bool(strays)
         raise GradingError(f"there are no submissions in {source}{only}")
-    return Download(sorted(submissions, key=lambda each: each.student.casefold()), strays)
+    return Download(sorted(submissions, key=lambda each: each.student.casefold()), strays, doubts)
 
 
 def _sort(
@@ -74,6 +77,22 @@ def _sort(
     _tell_apart([submission for submission, _ in owned], places)
     files = [each for each in strays if each.open or each.is_litter]
     return owned, [Receipt(each.path, unused=_why_stray(each, system)) for each in files]
+
+
+def _doubts(owned: _Sorted, evidence: folders.Evidence) -> list[str]:
+    doubts = []
+    for who, files in owned:
+        inside = [file.at(who.student, *file.parts) for file in files]
+        is_lone_user = who.system == "canvas" and len(owned) == 1
+        if is_lone_user or not who.system:
+            pair = folders.Item(who.student, (), inside, evidence).rivals()
+            if pair and is_lone_user:  # such as `cs_101_20231234_ann.py`
+                raise GradingError(
+                    f"the names look like Canvas's, but then {pair[0].name} and {pair[1].name} "
+                    f"would both be {who.student}'s\n{systems.CHOOSE}"
+                )
+            doubts += [who.student] * bool(pair)
+    return doubts
 
 
 def _beside(downloads: set[tuple[str, ...]], entry: Entry) -> Entry:

@@ -22,7 +22,9 @@ from .submissions import Submission, read
 _DEFINITION = re.compile(
     r"\b(?:def|void)\s+(?:__launch_bounds__\([^()]*\)\s*)?(\w+)|^(\w+) *=", re.M
 )
-_IMPORT = re.compile(r"""^\s*(?:from |import |%run |#\s*include\s*")\s*([\w-]+)""", re.M)
+_IMPORT = re.compile(
+    r"""^\s*(?:from |import |%run |%%writefile |#\s*include\s*")\s*([\w-]+)""", re.M
+)
 _CODE = re.compile(r"[A-Z]?\d{0,3}[A-Z]?")  # such as B, 02 or L01
 _DEEPEST = 20  # a zip can hold itself
 
@@ -113,7 +115,8 @@ class Item:
         for one, other in combinations(named, 2):
             short, long = sorted([named[one], named[other]], key=len)
             is_copy = re.fullmatch(rf"{re.escape(short)}( \d)?", long)
-            if one.answers & other.answers and not is_copy:
+            are_linked = one.name in other.imports or other.name in one.imports
+            if one.answers & other.answers and not is_copy and not are_linked:
                 return one, other
         deeper = (each.rivals(discounting) for each in self.children if each.answers)
         return next(filter(None, deeper), None)
@@ -201,7 +204,7 @@ def _sections_by_name(folders: list[Item]) -> list[Item]:
 
 
 def _sections_by_contents(folders: list[Item], neighbours: int) -> list[Item]:
-    """If only some folders look like sections, they may be students with odd names for files."""
+    """Among folders that are plainly students', one with two odd names in it is a student's too."""
     usual = _usual_names(folders)
     crowded = [each for each in folders if each.rivals(usual)]
     are_all_deep = all(_holds_folders(each, only=True) for each in folders)
@@ -209,9 +212,9 @@ def _sections_by_contents(folders: list[Item], neighbours: int) -> list[Item]:
         return [each for each in folders if each.people or each.rivals()]
     if neighbours == 2 and not _have_one_roster(folders):
         usual = frozenset()  # a name that both have may be namesakes'
-    is_exception = 2 * len(crowded) <= neighbours
+    plain = [each for each in folders if _has_the_usual_file(each, usual)]
     for each in folders:
-        if (pair := each.rivals(usual)) and not (is_exception and _has_the_usual_file(each, usual)):
+        if 2 * len(plain) < neighbours and (pair := each.rivals(usual)):
             raise _cannot_tell(each, *pair)
     return []
 

@@ -25,7 +25,7 @@ _LINK = re.compile(rf"(?P<name>.*?)(?P<late>_LATE)?_(?P<id>{_ID})_(?P<file>{_TYP
 _NAME = r"(?:(?!_\d+_).)*?"
 _PERSON = re.compile(rf"(?P<name>{_NAME}){_UPLOAD}", re.S)
 _GROUP = re.compile(rf"(?P<name>{_NAME}_\d+){_UPLOAD}", re.S)
-_CHOOSE = (
+CHOOSE = (
     "help: if this is Canvas's download, add `--layout canvas`, or `--layout canvas-groups` for a "
     "group assignment; if each file is named after its student, add `--layout files`"
 )
@@ -94,12 +94,12 @@ def from_canvas(entries: list[Entry], layout: str | None) -> dict[Entry, Claim]:
         if each.id and owners.setdefault(each.id, each.name) != each.name and not layout:
             raise GradingError(
                 f"the names look like Canvas's, but {owners[each.id]} and {each.name} would both "
-                f"have the ID {each.id}\n{_CHOOSE}"
+                f"have the ID {each.id}\n{CHOOSE}"
             )
     claims = {}
     for entry, upload in uploads.items():
         each = chosen[upload]
-        who = Submission(each.name, "canvas", str(each.id or ""), each.late)
+        who = Submission(each.name or str(each.id), "canvas", str(each.id or ""), each.late)
         claims[entry] = Claim(who, entry.at(each.file, *entry.parts[len(upload) :]), upload[:-1])
     return claims
 
@@ -148,13 +148,12 @@ def _is_chance(options: dict[tuple[str, ...], list[_Reading]]) -> bool:
         clashes = [users[each.id] > 1 or files[each.attachment] > 1 for each in readings]
         return all(clashes)
 
-    files = list(
-        {upload[-1].removesuffix(".zip"): each for upload, each in options.items()}.values()
-    )
-    if (
-        len(files) == 1 < len({upload[:-1] for upload in options})
-    ):  # everybody's folder has a file of this name
-        return True
+    name, *others = {each.name for both in options.values() for each in both}
+    if not others and name.isalpha() and not names.Vocabulary().owner(name):
+        return True  # such as `hw_4_20231234_ann.py`
+    files = {upload[-1].removesuffix(".zip"): each for upload, each in options.items()}.values()
+    if len(files) == 1 < len({upload[:-1] for upload in options}):
+        return True  # everybody's folder has a file of this name
     return clash([each[0] for each in files]) and clash([each[-1] for each in files])
 
 
@@ -192,5 +191,5 @@ def _choose(name: str, both: list[_Reading], known: list[_Reading], layout: str 
         return person
     raise GradingError(
         f"{name} could be from {person.name}, whose ID is {person.id}, "
-        f"or from the group {group.name}, with the ID {group.id}\n{_CHOOSE}"
+        f"or from the group {group.name}, with the ID {group.id}\n{CHOOSE}"
     )

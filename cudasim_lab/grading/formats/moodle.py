@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..classroom.marking import Result
+from ..classroom.names import is_team
 from ..classroom.submissions import Submission
 from ..errors import GradingError
 from .gradebooks import Marked, Rows, as_text, figure, save
@@ -164,9 +165,10 @@ class Worksheet:
             if group := _as_in_a_file_name(self._cell(row, "group")):
                 # Older versions give each member a copy of the team's work, as `Group-Full Name`.
                 is_copy = _as_in_a_file_name(name).startswith(f"{group}-")
-                is_theirs = is_copy or name == "Participant" or bool(ours and ours == theirs)
+                is_same = ours == theirs if ours else name == self._cell(row, "full name")
+                is_theirs = is_copy or is_same or name == "Participant"
             else:
-                is_theirs = is_hidden or bool(ours & theirs)
+                is_theirs = (is_hidden and not is_team(name)) or bool(ours & theirs)
             rows += [row] * is_theirs
         return rows
 
