@@ -193,9 +193,10 @@ def test_a_download_may_be_zipped_again(tmp_path):
 
 def test_every_file_that_is_not_used_has_its_reason(tmp_path):
     files = {
-        "ann/week1.py": "from pkg import tools\n" + SCRIPT,
+        "ann/week1.py": "from pkg import (\n tools)\n" + SCRIPT,
         "ann/pkg/__init__.py": "",
-        "ann/pkg/tools.py": "x = 1",
+        "ann/pkg/tools-1.py": "x = 1",
+        "ann/main.py": "from week1 import *",
         "ann/scratch.py": "x = 1",
         "ann/checks/week1.py": SCRIPT,
         "ann/.git/HEAD": "",
@@ -205,7 +206,7 @@ def test_every_file_that_is_not_used_has_its_reason(tmp_path):
         "roster.csv": "",
     }
     found = accounts.of_download(find(tmp_path, files), EXERCISES)
-    assert {each.path for each in found if each.is_used} == set(list(files)[:3])
+    assert {each.path for each in found if each.is_used} == set(list(files)[:4])
     unused = {each.path: f"{each.student}: {each.note}" for each in found if not each.is_used}
     expected = {
         "ann/scratch.py": "ann: it answers none",

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from ..notebooks import defines
 from .downloads import Download
 from .submissions import Submission
+from .workspace import COPY_NUMBER, Workspace
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,15 @@ def of_download(download: Download, exercises: Sequence[str]) -> list[Account]:
 def _of(submission: Submission, exercises: Sequence[str]) -> Iterator[Account]:
     code = {name: "\n".join(c.source for c in cells) for name, cells in submission.files.items()}
     headers = {name: text.decode(errors="replace") for name, text in submission.headers.items()}
+    workspace = Workspace(submission)
+    run = {p.path for p in workspace.programs if any(workspace.may_answer(p, e) for e in exercises)}
     for each in submission.receipts:
         if each.unused:
             is_used, note = False, each.unused
         elif answers := [name for name in exercises if defines(code.get(each.name, ""), name)]:
             is_used, note = True, f"it answers {', '.join(answers)}"
+        elif each.name in run:
+            is_used, note = True, "it may take answers from another file"
         elif _is_needed(each.name, code | headers):
             is_used, note = True, "another file may need it"
         else:
@@ -40,8 +45,9 @@ def _of(submission: Submission, exercises: Sequence[str]) -> Iterator[Account]:
 
 
 def _is_needed(name: str, code: dict[str, str]) -> bool:
-    path = PurePosixPath(name)
-    # Canvas adds `-1` to the name of a file that it has had before.
-    module = path.parent.name if path.stem == "__init__" else re.sub(r"-\d+$", "", path.stem)
-    mention = re.compile(rf"\b(?:import|from|include|run)\b.*\b{re.escape(module)}\b")
+    path = PurePosixPath(COPY_NUMBER.sub("", name))
+    module = path.parent.name if path.stem == "__init__" else path.stem
+    mention = re.compile(
+        rf"\b(?:import|from|include|run)\b(?:.*|\s*\([\w\s,]*)\b{re.escape(module)}\b"
+    )
     return any(mention.search(text) for other, text in code.items() if other != name)

@@ -9,7 +9,7 @@ from ..notebooks import Cell, checked_names, defines, written_file
 from .submissions import Submission
 
 # Canvas numbers a file that is handed in again, and a browser one that is downloaded again.
-_COPY_NUMBER = re.compile(r"(-\d+| ?\(\d+\))(?=\.\w+$)")
+COPY_NUMBER = re.compile(r"(-\d+| ?\(\d+\))(?=\.\w+$)")
 _BORROWS = re.compile(r'\bimport\s+[*(]|^\s*%run\b|#\s*include\s*"', re.M)
 
 
@@ -35,7 +35,7 @@ class Workspace:
         for path, cells in submission.files.items():
             self.programs += _written_by(path, cells)
         for path in sorted(self.files, key=lambda path: (len(path), path), reverse=True):
-            self.files.setdefault(_COPY_NUMBER.sub("", path), self.files[path])
+            self.files.setdefault(COPY_NUMBER.sub("", path), self.files[path])
         sources = [cell.source for cells in submission.files.values() for cell in cells]
         sources += [data.decode(errors="replace") for data in submission.headers.values()]
         self.text = "\n".join(sources)
