@@ -234,8 +234,9 @@ class _Inputs:
         if isinstance(function, ast.FunctionDef):
             self.names = [each.arg for each in function.args.args]
             self.is_kernel = "cuda.jit" in map(ast.unparse, function.decorator_list)
-            used = (n for n in ast.walk(function) if isinstance(n, ast.Subscript | ast.Attribute))
-            self.arrays = {ast.unparse(node.value) for node in used} & set(self.names)
+            # An array is indexed, asked for its size, or given to an atomic.
+            uses = re.findall(r"atomic\.\w+\((\w+)|(\w+)[.[]", ast.unparse(function))
+            self.arrays = {name for pair in uses for name in pair} & set(self.names)
 
     def changes(self, node: ast.expr, parent: ast.AST, integers: bool) -> Changes:
         text = ast.unparse(node)
