@@ -40,7 +40,9 @@ class History:
         if result is None:  # an interrupt can come before the cell starts
             return
         error = result.error_before_exec or result.error_in_exec
-        said = f"{type(error).__name__}: {error}".partition("\n")[0] if error else ""
+        # A syntax error's own text names a file that the student has never seen.
+        text = f"{error.msg} (line {error.lineno})" if isinstance(error, SyntaxError) else error
+        said = f"{type(error).__name__}: {text}".partition("\n")[0] if error else ""
         cell_id = getattr(result.info, "cell_id", None)
         self.runs.append(Run(cell_id, result.info.raw_cell, said, self._started, self._deleted()))
         before, self.origins = self.origins, {}
@@ -58,10 +60,12 @@ class History:
         known, number = self.origins.get(name, (None, None))
         return number if known is value else None
 
-    def was_deleted(self, number: int) -> bool:
-        """Whether that run's cell has been deleted since."""
-        deleted = [cell for run in self.runs[number + 1 :] for cell in run.deleted]
-        return self._shell is not None and self.runs[number].cell_id in (*deleted, *self._deleted())
+    def when_deleted(self, number: int) -> float | None:
+        """When the editor last said that it had deleted, or cut, that run's cell."""
+        reports = [(run.started, run.deleted) for run in self.runs[number + 1 :]]
+        reports.append((self._started, self._deleted()))
+        cell = self.runs[number].cell_id
+        return max((when for when, cells in reports if cell in cells), default=None)
 
 
 history = History()

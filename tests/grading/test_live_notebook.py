@@ -1,17 +1,17 @@
 """`lab.check` in a running Jupyter kernel, whose cells are edited as a student edits them."""
 
 import itertools
-import json
 import os
 import time
 
 import pytest
-from classroom import DOUBLE, IMPORTS, NEGATE, SOLVED, UNGUARDED, make_course, notebook, write
+from classroom import DOUBLE, IMPORTS, NEGATE, SOLVED, make_course, notebook, write
 from jupyter_client.manager import start_new_kernel
 
 CHECK = "lab.check(double)"
 BROKEN = DOUBLE.replace("x.size:", "x.size")
 RENAMED = DOUBLE.replace("double", "twice")
+PASSED = "double: passed (1 of 1 points)"
 _ids = itertools.count()
 
 
@@ -56,7 +56,7 @@ def run(client):
 @pytest.mark.parametrize(
     ("edited", "says"),
     [
-        (BROKEN, "failed when it last ran: SyntaxError"),
+        (BROKEN, "failed when it last ran: SyntaxError: expected ':' (line 4)"),
         ("undefined_name\n" + DOUBLE, "failed when it last ran: NameError"),
         (DOUBLE.replace("cuda.jit", "cuda.jti"), "failed when it last ran"),
         (RENAMED, "now defines `twice` in its place"),
@@ -90,18 +90,59 @@ def test_an_editor_that_sends_no_cell_ids(run):
     assert "now defines `twice`" in run(CHECK)
 
 
-def test_a_deleted_cell(run):
-    run(DOUBLE, "a")
-    assert "has been deleted" in run(CHECK, "check", deleted=["a"])
+@pytest.fixture
+def save(run, course):
+    """Saves cells as the notebook, some seconds after whatever has run."""
+    path = course / "exercises/week1.ipynb"
+
+    def save(**cells):
+        cells = [{"id": f"{run.prefix}{id}", "source": source} for id, source in cells.items()]
+        path.write_text(notebook(cells))
+        os.utime(path, (time.time() + 60,) * 2)
+
+    yield save
+    path.unlink(missing_ok=True)
 
 
-def test_a_cell_that_was_edited_and_saved_but_not_run(run, course):
+def test_a_cell_that_may_have_been_deleted_or_only_cut_and_pasted(run, save):
     run(DOUBLE, "a")
-    for source, says in ((DOUBLE, "passed"), (UNGUARDED, "changed since it ran")):
-        path = course / "exercises/week1.ipynb"
-        path.write_text(json.dumps({"cells": [{"id": f"{run.prefix}a", "source": source}]}))
-        os.utime(path, (time.time() + 5,) * 2)
-        assert says in run(CHECK, "check")
+    verdict = run(CHECK, "check", deleted=["a"])
+    assert "double: passed" in verdict and "moved or deleted" in verdict
+    save(pasted=DOUBLE)
+    assert run(CHECK, "check") == PASSED
+    save(check=CHECK)
+    verdict = run(CHECK, "check")
+    assert "double: failed" in verdict and "has no `double`" in verdict
+
+
+def test_a_cell_that_is_split(run, save):
+    run(f"{DOUBLE}\nn = 8", "a"), run("n = 8", "a")
+    assert "double: passed" in run(CHECK, "check")
+    save(first=DOUBLE, a="n = 8")
+    assert run(CHECK, "check") == PASSED
+
+
+TWICE = "K = 2\n" + DOUBLE.replace("x[i] + x[i]", "K * x[i]")
+
+
+@pytest.mark.parametrize(
+    ("cells", "is_current"),
+    [
+        ({"a": TWICE}, True),
+        ({"a": f"%%time\n# Mine\n{TWICE}\n\nx = np.ones(3)\ndef other(): pass"}, True),
+        ({"constant": "K = 2", "a": TWICE.removeprefix("K = 2")}, True),
+        ({"of_another_notebook": "pass"}, True),
+        ({"a": TWICE.replace("K = 2", "K = 3")}, False),
+        ({"a": TWICE.replace("x.size:", "x.size")}, False),
+        ({"a": TWICE.replace("i < x.size", "True"), "spare": TWICE}, False),
+    ],
+    ids=range(7),
+)
+def test_a_cell_that_was_edited_and_saved_but_not_run(run, save, cells, is_current):
+    run(TWICE, "a")
+    save(**cells)
+    verdict = run(CHECK, "check")
+    assert verdict == PASSED if is_current else "changed since it ran" in verdict
 
 
 def test_what_an_answer_uses_must_be_current_too(run):
