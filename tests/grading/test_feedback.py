@@ -139,6 +139,15 @@ def test_a_long_loop_is_not_called_endless(kernel, fault, says):
     found = verdict(doubled, kernel)
     assert found.fault == fault and says in found.explanation, found
     assert ("seem to end" in found.explanation) == (kernel is never_moves_on)
+    assert "raise the limit" not in found.explanation
+
+
+@pytest.mark.parametrize("kernel", [all_do_all, all_do_all_in_a_while])
+def test_repeated_work_is_refused_before_a_size_that_would_take_minutes(kernel):
+    # Each block ends within the usual limit on steps, so that limit never stops the launch.
+    declared = exercise("write", sizes=[1, 5000, 70_000])(doubled.declaration)
+    found = verdict(declared, kernel)
+    assert found.fault == "not-parallel" and "n = 5000" in found.case
 
 
 def test_quoted_code_does_not_wrap_and_sentences_do():

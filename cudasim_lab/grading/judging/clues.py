@@ -36,7 +36,8 @@ def too_much_work(launch: Launched, finding: Finding, passed_with: str) -> tuple
     """
     is_finite = finding.cause == "long-loop"
     if not is_finite and not passed_with:
-        return "runaway", replace(finding, notes=(*finding.notes, _OWN_LIMIT)).message
+        advice = finding.help.partition("; if it is only long")[0]
+        return "runaway", replace(finding, notes=(*finding.notes, _OWN_LIMIT), help=advice).message
     notes = (*[f"it ends with {passed_with}"] * bool(passed_with), _OWN_LIMIT)
     c = launch.counters
     requests = c.global_load_requests + c.global_store_requests + c.global_atomic_requests

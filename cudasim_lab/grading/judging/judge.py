@@ -34,6 +34,8 @@ def judge(exercise: Exercise, answers: Answers, seed: object = None) -> Verdict:
                 conditions = Conditions(schedule, exercise.gpus, exercise.steps)
                 trials.append(trial := Trial(exercise, answers, rng, conditions, compiled))
                 _run(exercise, trial, size)
+                if size is not exercise.sizes[-1]:
+                    trial._refuse_to_go_on_serially()
                 if not trial.launches:  # then there is no schedule to vary
                     break
             passed_with = exercise.describe(size)

@@ -363,6 +363,13 @@ class Trial:
                 failures.setdefault(name, failure)
         return failures
 
+    def _refuse_to_go_on_serially(self) -> None:
+        """If every thread does all the work, the larger sizes could take minutes to say so."""
+        exercise = self._exercise
+        work = sum(launch.counters.instructions for launch in self.launches)
+        if exercise.parallel and PARALLEL not in exercise.parts and work > exercise.steps / 20:
+            budgets.require_parallel(self.launches)
+
     def _require_parallel(self) -> None:
         budgets.require_parallel(self.launches)
         for launched, again, names in self._history:
