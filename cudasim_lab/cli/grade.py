@@ -2,7 +2,7 @@
 
 import os
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -88,7 +88,8 @@ def grade(
         if cutoffs and not sheet:
             fail("--cutoffs is for the scale in a Moodle worksheet: add --worksheet")
         steps = sheet.cutoffs(cutoffs) if sheet and cutoffs else []
-        download = downloads.find(source, _names(checks, assignments), layout, skipping=out)
+        names = _names(checks)
+        download = downloads.find(source, names, layout, skipping=out)
         found = download.submissions
         if not (paths := choose(checks, assignments, found)):
             fail(
@@ -105,7 +106,7 @@ def grade(
             fail(f"there is no sandbox: {confinement.why_not}")
 
         plan, title = Plan(tuple(paths), seed, confinement), ", ".join(path.stem for path in paths)
-        files = accounts.of_download(download, [each.name for each in plan.exercises])
+        files = accounts.of_download(download, [each.name for each in plan.exercises], names)
         say(f"Grading {len(found):,} submissions of {title}")
         _show(found, files)
         if doubts := printable(", ".join(download.doubts)):
@@ -136,6 +137,10 @@ def grade(
         elif "moodle" in systems:
             say("For a file that Moodle can take, run this again with its --worksheet.")
 
+    for each in files:
+        if each.is_used and each.ungraded:
+            others = ", ".join(each.ungraded)
+            say(printable(f"note: {each.path} also has exercises of {others}, not graded here"))
     for warning in warnings:
         say(printable(f"warning: {warning}"))
     ungraded = [(submission, result) for submission, result in marked if result.reason]
@@ -147,14 +152,17 @@ def grade(
     print(printable(f"In {out}: {', '.join(written)}"))
 
 
-def _names(checks: Path, assignments: list[str] | None) -> dict[str, list[str]]:
-    """The names of the exercises that the class may have answered, by assignment."""
+def _names(checks: Path) -> dict[str, list[str]]:
+    """The names of each assignment's exercises."""
+    from cudasim_lab.grading.errors import GradingError
     from cudasim_lab.grading.judging.exercises import assignment_files, load
 
-    files = assignment_files(checks)
-    chosen = choose(checks, assignments, []) if assignments else files.values()
-    exercises = {path.stem: [each.name for each in load(path)] for path in chosen}
-    return {name: exercises.get(name, []) for name in files}
+    names: dict[str, list[str]] = {}
+    for assignment, path in assignment_files(checks).items():
+        names[assignment] = []
+        with suppress(GradingError):  # next week's checks may be unfinished
+            names[assignment] = [each.name for each in load(path)]
+    return names
 
 
 def _show(found: list["Submission"], files: list["Account"]) -> None:

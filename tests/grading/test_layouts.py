@@ -8,6 +8,7 @@ import zipfile
 
 import pytest
 from classroom import (
+    CHECKS,
     DOUBLE,
     IMPORTS,
     NEGATE,
@@ -89,7 +90,7 @@ def files_in(listing):
         # A folder for each student
         ("ann/draft.py ann/final.py", {"ann": 2}),
         ("ann/foo_part1.py ann/bar_part2.py", {"ann": 2}),
-        ("ann/course/week1.py ann/exercises/week1.py", {"ann": 2}),
+        ("ann/course/week1.py ann/exercises/week1.py", {"ann": 1}),
         ("ann/a.py ann/b.py bo/a.py bo/b.py", {"ann": 2, "bo": 2}),
         ("ann/a.py ann/b.py bo/a.py cy/a.py", {"ann": 2, "bo": 1, "cy": 1}),
         ("ann/week1.py ann/foo.py ann/bar.py bo/week1.py", {"ann": 3, "bo": 1}),
@@ -205,7 +206,7 @@ def test_every_file_that_is_not_used_has_its_reason(tmp_path):
         "bo/work.zip": "PK",
         "roster.csv": "",
     }
-    found = accounts.of_download(find(tmp_path, files), EXERCISES)
+    found = accounts.of_download(find(tmp_path, files), EXERCISES, {})
     assert {each.path for each in found if each.is_used} == set(list(files)[:4])
     unused = {each.path: f"{each.student}: {each.note}" for each in found if not each.is_used}
     expected = {
@@ -301,7 +302,7 @@ def test_each_student_is_found_once_with_their_own_work(tmp_path, layout):
         for number, (name, user, _) in authors.items():
             assert re.fullmatch(rf"{re.escape(name)}( \(.*\))?", found[number].student), list(files)
             assert found[number].id == user, list(files)
-        paths = [each.path for each in accounts.of_download(download, EXERCISES)]
+        paths = [each.path for each in accounts.of_download(download, EXERCISES, {})]
         listed = sorted(re.sub(r"(?<=\.zip)/.*", "", path) for path in paths)
         assert listed == sorted(unicodedata.normalize("NFC", path) for path in files)
 
@@ -318,3 +319,30 @@ def test_each_student_gets_their_own_mark(tmp_path, layout):
     paths = [unicodedata.normalize("NFC", path) for path in list(files)[2:]]
     assert len(marks) == len(authors)
     assert [marks[owners[path]] for path in paths] == [str(mark) for *_, mark in authors.values()]
+
+
+@pytest.mark.parametrize("home", ["ann/", "ann/cuda-course/", "ann.zip", "ann_11_9001_a.zip"])
+def test_a_whole_course_that_is_handed_in_gives_only_the_students_work(tmp_path, home):
+    given = ["course/week1.ipynb", "solutions/week1.ipynb", "exercises/checks/week1.py"]
+    given += [f"tests/answers/{name}.ipynb" for name in ("ada", "cy", *range(300))]
+    course = dict.fromkeys(given, notebook()) | {"exercises/week1.ipynb": notebook([DOUBLE])}
+    files = {home + name: text for name, text in course.items()}
+    files = {home: as_zip(course)} if home.endswith(".zip") else files
+    # Her own folder of that name is in no course.
+    download = find(tmp_path, files | {"bo/solutions/week1.py": SCRIPT})
+    ann, bo = download.submissions
+    assert [name.split("/")[-2] for name in ann.files] == ["exercises"] and len(bo.files) == 1
+    unused = [each.path.split("/")[-1] for each in ann.receipts if "the course" in each.unused]
+    assert unused == ["course", "solutions", "checks", "tests"]
+
+
+def test_answers_to_an_assignment_that_is_not_being_graded_are_noted(tmp_path):
+    week2 = CHECKS.replace("double", "triple").replace("negate", "flop").replace("warps", "lanes")
+    triple = DOUBLE.replace("double", "triple")
+    files = {"in/ann/a.py": SCRIPT + triple, "in/bo/a.py": SCRIPT, "in/bo/b.py": triple}
+    checks = {"exercises/checks/week2.py": week2, "exercises/checks/week3.py": "cudasim_lab ("}
+    write(make_course(tmp_path), files | checks)
+    done = run(tmp_path, "grade", "in", "--out", "out", "--assignment", "week1")
+    assert "note: ann/a.py also has exercises of week2" in done.stderr
+    noted = [row["file"] for row in table(tmp_path / "out/files.csv") if "week2" in row["note"]]
+    assert noted == ["ann/a.py", "bo/b.py"]

@@ -10,8 +10,8 @@ from pathlib import Path
 from ..errors import GradingError
 from ..notebooks import SUFFIXES
 from . import folders, systems
-from .entries import Entry, in_archive, in_folder, with_zips_opened
-from .submissions import HEADERS, LITTER, NOT_CODE, Receipt, Submission, read
+from .entries import Entry, in_archive, in_folder, with_handouts_closed, with_zips_opened
+from .submissions import HEADERS, NOT_CODE, Receipt, Submission, read, why_litter
 
 _Sorted = list[tuple[Submission, list[Entry]]]
 
@@ -42,7 +42,8 @@ def find(
                 raise GradingError(f"{source} is neither a folder nor a whole zip file") from None
             entries = in_archive(lambda: archive)
         evidence = folders.Evidence(course)
-        owned, strays = _sort(list(with_zips_opened(entries)), evidence, layout)
+        entries = with_handouts_closed(with_zips_opened(entries))
+        owned, strays = _sort(list(entries), evidence, layout)
         doubts = [] if layout else _doubts(owned, evidence)
         submissions = [read(*pair) for pair in owned]
     if not submissions:
@@ -128,7 +129,7 @@ def _tell_apart(submissions: list[Submission], places: list[str]) -> None:
 
 def _why_stray(entry: Entry, system: str) -> str:
     if entry.is_litter:
-        return LITTER
+        return why_litter(entry)
     if system:
         return f"its name is not one that {system} gives, so it is nobody's"
     if entry.parts[-1].lower().endswith((*SUFFIXES, *HEADERS)):

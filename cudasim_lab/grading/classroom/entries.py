@@ -22,6 +22,8 @@ LARGEST_FILE = 64 * 2**20
 MOST_BYTES = 4 * LARGEST_FILE  # that one student's files may unpack to
 READ_ERRORS = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
 _LITTER = {"__MACOSX", "__pycache__", "site-packages", "Thumbs.db", "desktop.ini"}
+# The folders of a copy of the course, or of a clone, in which a student does not work
+_HANDOUTS = {"course", "solutions", "benchmarks", "cudasim_lab", "docs", "tests", "tools"}
 _UTF8_FLAG = 0x800
 
 
@@ -32,11 +34,12 @@ class Entry:
     path: str  # in the whole download
     parts: tuple[str, ...]  # from the folder that is being looked at
     open: Callable[[], IO[Any]] | None = None
+    is_handout: bool = False
 
     @property
     def is_litter(self) -> bool:
         """Such as `.DS_Store`. A folder of litter is one entry, whatever it holds."""
-        return _is_litter(self.parts[-1])
+        return self.is_handout or _is_litter(self.parts[-1])
 
     def at(self, *parts: str) -> "Entry":
         return replace(self, parts=parts)
@@ -128,6 +131,29 @@ def with_zips_opened(entries: Iterable[Entry]) -> Iterator[Entry]:
         else:
             for each in members:
                 yield Entry(f"{entry.path}/{each.path}", entry.parts + each.parts, each.open)
+
+
+def with_handouts_closed(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """Where a whole course was handed in, each folder that came with it becomes litter."""
+    entries = list(entries)
+    folders = {each.parts[:n] for each in entries for n in range(len(each.parts))}
+    courses = {
+        folder[:-1]
+        for folder in folders
+        if folder[-1:] == ("exercises",)
+        and {(*folder, "checks"), (*folder[:-1], "course")} & folders
+    }
+    handouts = {(*course, name) for course in courses for name in _HANDOUTS} & folders
+    handouts |= {(*course, "exercises", "checks") for course in courses}
+    closed = set()
+    for entry in entries:
+        starts = (entry.parts[: n + 1] for n in range(len(entry.parts)))
+        if not (folder := next((each for each in starts if each in handouts), None)):
+            yield entry
+        elif folder not in closed:
+            closed.add(folder)
+            path = entry.path.rsplit("/", len(entry.parts) - len(folder))[0]
+            yield Entry(path, folder, is_handout=True)
 
 
 @lru_cache(maxsize=2)  # a whole class's zips might not fit in memory

@@ -7,12 +7,23 @@ from pathlib import Path
 
 from ..errors import GradingError
 from ..notebooks import SUFFIXES, Cell, read_cells
-from .entries import MOST_BYTES, READ_ERRORS, Entry, in_folder, is_zip, tidy, why, with_zips_opened
+from .entries import (
+    MOST_BYTES,
+    READ_ERRORS,
+    Entry,
+    in_folder,
+    is_zip,
+    tidy,
+    why,
+    with_handouts_closed,
+    with_zips_opened,
+)
 
 _MOST_CODE = 4 * 2**20
 _MOST_FILES = 200
 HEADERS = (".cuh", ".h", ".hpp", ".hh", ".inc", ".inl")
 LITTER = "it is hidden, or was made by a program"
+_HANDOUT = "this folder came with the course, so nothing in it counts"
 NOT_CODE = "it is not a notebook, or a .py or .cu file"
 _TYPED_IN = {
     ("canvas", "link.html"): "it is a link, and links are not followed",
@@ -54,10 +65,10 @@ def of_files(paths: list[Path]) -> Submission:
 def read(submission: Submission, entries: Iterable[Entry]) -> Submission:
     """Add the files to the submission, with a receipt for each."""
     wanted: dict[str, Entry] = {}
-    for entry in with_zips_opened(entries):
+    for entry in with_handouts_closed(with_zips_opened(entries)):
         name = "/".join(entry.parts)
         if entry.is_litter:
-            submission.receipts.append(Receipt(entry.path, name, LITTER))
+            submission.receipts.append(Receipt(entry.path, name, why_litter(entry)))
         elif entry.open and (unused := _why_unwanted(entry, submission.system)):
             submission.receipts.append(Receipt(entry.path, name, unused))
             submission.ignored += [name] * ("checks" not in entry.parts[:-1])
@@ -88,6 +99,10 @@ def read(submission: Submission, entries: Iterable[Entry]) -> Submission:
             break
     submission.receipts[:0] = receipts
     return submission
+
+
+def why_litter(entry: Entry) -> str:
+    return _HANDOUT if entry.is_handout else LITTER
 
 
 def _why_unwanted(entry: Entry, system: str) -> str:
