@@ -9,6 +9,7 @@ Compiled. Each folder imports only from those below it:
     machine/  scheduler, blocks           which warp runs next; barriers
               interpreter                 one warp: divergence and reconvergence
     ops/      arithmetic, lanewise, memory, atomics, warp_sync      what each operation does
+              simd, math32, math64, integers, conversions           what lanewise tries first
     checks/   bounds, uninitialized, races, ordering, runaway       what can go wrong
               patterns, costs, counting                             the counters
               reports, footprints, trace                            what is left for Python

@@ -1,5 +1,6 @@
-"""Operations with no general SIMD form, done one active lane at a time.
+"""Math functions, integer division and conversions, which no one SIMD instruction does.
 
+Each first tries a formula on the whole warp, then does the lanes that are left one at a time.
 Math functions are computed in float64 and rounded. A GPU's own may differ in the last bits.
 """
 
@@ -7,16 +8,18 @@ import math
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from ..jit.decorators import compiled
 from ..jit.floats import decode, encode, fmod, rint, trunc
-from ..jit.lanes import choose, count, each, outside, primitive, read, small_quotient, write
+from ..jit.lanes import each, primitive
 from ..jit.structs import WORD, Words
 from ..state.layout import Op
+from . import conversions, integers, math32, math64
+from .conversions import IS_FLOAT, IS_UNSIGNED
+from .simd import vectorized
 
 INTEGER_FUNCTIONS = ("div", "rem", "floordiv", "mod", "mulhi", "popc", "clz", "brev")
 DIV, REM, FLOORDIV, MOD, MULHI, POPC, CLZ, BREV = range(8)
@@ -31,20 +34,27 @@ EXP2, EXP10, LOGB, CBRT, ROUND, POW, ATAN2, HYPOT, FMOD, REMAINDER, LDEXP, NEXTA
     len(_LIBRARY), len(FLOAT_FUNCTIONS)
 )
 
-# How a conversion's variant describes each side: one of these, plus the size in bytes.
-IS_SIGNED, IS_UNSIGNED, IS_FLOAT = 0, 16, 32
+IS_SIGNED = conversions.IS_SIGNED
 _INT = types.int64
 _LOWEST = -(2**63)
 
-
-@primitive(_INT(_INT, _INT, _INT))
-def _high_product(builder: Any, x: Any, y: Any, unsigned: Any) -> Any:
-    wide = ir.IntType(128)
-    zero_extend = builder.icmp_signed("!=", unsigned, WORD(0))
-    x, y = (
-        builder.select(zero_extend, builder.zext(v, wide), builder.sext(v, wide)) for v in (x, y)
-    )
-    return builder.trunc(builder.lshr(builder.mul(x, y), wide(64)), WORD)
+_integer_formula = vectorized(
+    "integers",
+    {
+        INTEGER_FUNCTIONS.index(name) + sign: formula
+        for sign in (0, UNSIGNED)
+        for name, formula in integers.formulas(sign == UNSIGNED).items()
+    },
+)
+_float_formula = vectorized(
+    "floats",
+    {
+        FLOAT_FUNCTIONS.index(name) << 4 | size: formula
+        for size, formulas in ((4, math32.FORMULAS), (8, math64.FORMULAS))
+        for name, formula in formulas.items()
+    },
+)
+_conversion_formula = vectorized("conversions", conversions.FORMULAS)
 
 
 @primitive(_INT(_INT, _INT))
@@ -52,35 +62,12 @@ def _unsigned_quotient(builder: Any, x: Any, y: Any) -> Any:
     return builder.udiv(x, y)
 
 
-@primitive(_INT(_INT))
-def _leading_zeros(builder: Any, x: Any) -> Any:
-    return builder.ctlz(x, ir.IntType(1)(0))
-
-
-@primitive(_INT(_INT))
-def _reversed_bits(builder: Any, x: Any) -> Any:
-    return builder.bitreverse(x)
-
-
 @compiled
 def integer_function(op: Op, mask: int, result: Words, xs: Words, ys: Words) -> None:
     function, unsigned = op.variant & ~UNSIGNED, op.variant & UNSIGNED
-    if function <= MOD and not mask & (outside(read(xs), 2**31) | outside(read(ys) - 1, 2**31 - 1)):
-        quotients = small_quotient(choose(mask, read(xs), 0), choose(mask, read(ys), 1))
-        divides = function == DIV or function == FLOORDIV
-        write(result, quotients if divides else read(xs) - quotients * read(ys), mask)
-        return
-    for lane in each(mask):
-        x, y = xs[lane], ys[lane]
-        if function == MULHI:
-            value = _high_product(x, y, unsigned)
-        elif function == POPC:
-            value = count(x)
-        elif function == CLZ:
-            value = _leading_zeros(x)
-        elif function == BREV:
-            value = _reversed_bits(x)
-        elif y == 0 or (x == _LOWEST and y == -1 and not unsigned):
+    for lane in each(_integer_formula(op.variant, op.variant, mask, result, xs, ys)):
+        x, y = xs[lane], ys[lane]  # only divisions are ever left
+        if y == 0 or (x == _LOWEST and y == -1 and not unsigned):
             value = 0
         else:
             quotient = _unsigned_quotient(x, y) if unsigned else _unsigned_quotient(abs(x), abs(y))
@@ -122,7 +109,7 @@ def _remainder(x: float, y: float) -> float:
 @compiled
 def float_function(op: Op, mask: int, result: Words, xs: Words, ys: Words) -> None:
     function = op.variant
-    for lane in each(mask):
+    for lane in each(_float_formula(function << 4 | op.size, function, mask, result, xs, ys)):
         x, y = decode(xs[lane], op.size), decode(ys[lane], op.size)
         if function < EXP2:
             value = _library_function(function, x)
@@ -164,6 +151,10 @@ def float_function(op: Op, mask: int, result: Words, xs: Words, ys: Words) -> No
 def convert(op: Op, mask: int, result: Words, xs: Words) -> None:
     """From a float to an integer, or between float16 and anything else."""
     source, target = op.variant >> 8, op.variant & 255
+    which = op.variant if target >= IS_FLOAT else source << 8
+    mask = _conversion_formula(which, op.variant, mask, result, xs, xs)
+    if not mask:
+        return
     size = target & 15
     # There is no instruction for 8 bits: the compiler saturates to 16, and drops the rest.
     bits = max(16, 8 * size)
