@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from classroom import run, table
 
-from cudasim_lab.grading.classroom.marking import Result
+from cudasim_lab.grading.classroom.marking import FORMAT, Result
 
 STORED = sorted(Path(__file__).with_name("stored").iterdir())
 each_course = pytest.mark.parametrize("course", STORED, ids=lambda path: path.name)
@@ -37,3 +37,8 @@ def test_a_stored_result_is_used_only_if_it_is_whole_and_current(course):
     text = (course / "marks/results/ada.json").read_text("utf-8")
     assert Result.from_json(text, "another fingerprint") is None
     assert Result.from_json(text[:-9], json.loads(text)["fingerprint"]) is None
+
+
+def test_the_samples_are_one_of_each_format():
+    results = [json.loads((each / "marks/results/ada.json").read_bytes()) for each in STORED]
+    assert [each["format"] for each in results] == list(range(1, FORMAT + 1))
