@@ -94,6 +94,7 @@ def grade(
         if not (paths := choose(checks, assignments, found)):
             fail(
                 f"no submission in {source} answers any exercise\n"
+                f"help: is the assignment's file of checks missing from {checks}?\n"
                 "help: to see why for each student, name the assignment with --assignment"
             )
         out.mkdir(parents=True, exist_ok=True)

@@ -121,6 +121,8 @@ def score(
 def _files_at(path: Path) -> list[Path]:
     path = Path(os.path.abspath(path))
     if not path.is_dir():
+        if not path.suffix and not path.exists():
+            raise GradingError(f"there is no file or folder called {path}")
         if not path.name.lower().endswith(_HELPERS):
             raise GradingError(f"{path.name} is not a notebook (.ipynb), or a .py or .cu file")
         return [path]

@@ -196,9 +196,11 @@ PARTS = {"result": 2, "global_atomics": 1, "global_load_bytes": 0.5}
         (PARTS, summing(1, reads=2), 2, "partly passed"),
         (PARTS, summing(32, extra=1), 0, "failed"),
         ({"result": 2, "global_atomics": 1}, summing(32, reads=2), 0, "failed"),
+        ({"result": 0.7, "global_atomics": 0.1}, summing(32), 0.8, "passed"),
+        (PARTS | {"result": 0.7, "global_load_bytes": 0.1}, summing(1), 0.8, "partly passed"),
         (3, summing(1), 0, "failed"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_points_in_parts(points, answer, score, status):
     found = verdict(exercise("tune", sizes=[2048], points=points)(total), answer)

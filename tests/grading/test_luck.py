@@ -1,15 +1,18 @@
 """No verdict depends on how threads happen to run, or on time that was not the student's."""
 
+import json
 import queue
+import subprocess
 import sys
 import threading
 import time
+import zipfile
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from multiprocessing.pool import ThreadPool
 
 import numpy as np
 import pytest
-from classroom import IMPORTS, SOLVED, make_course, notebook, write
+from classroom import CHECKS, IMPORTS, SOLVED, make_course, notebook, run, write
 
 from cudasim_lab import cuda
 from cudasim_lab.grading import Verdict
@@ -129,7 +132,6 @@ def test_the_clock_counts_only_the_time_that_was_had(monkeypatch, passed, used, 
 @pytest.mark.skipif(sys.platform != "linux", reason="there is no Ctrl-Z on Windows")
 def test_a_grader_that_is_stopped_for_longer_than_its_limits_loses_no_marks(tmp_path):
     import signal
-    import subprocess
 
     import psutil
     from classroom import command, table
@@ -171,3 +173,25 @@ def test_before_a_deadline_whatever_hangs_leaves_time_for_the_rest(tmp_path):
         result = mark(ada, week, sandbox, 1, clock.Deadline(12))
     assert [verdict.fault for verdict in result.verdicts] == ["", "out-of-time", ""]
     assert result.timed_out and "to leave time for the checks" in result.problems[-1]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs Linux")
+@pytest.mark.parametrize(
+    ("seconds_gone", "scores"), [(0, [0.5, 0, 4]), (20, [0, 0, 0])], ids=["in time", "too late"]
+)
+def test_gradescope_gets_whole_results_whatever_hangs(tmp_path, seconds_gone, scores):
+    checks = CHECKS.replace("3000], ", '3000], points={"result": 0.5, "flops": 1}, ')
+    checks = checks.replace("(out, 2 * x)", "(out, 2 * x)\n    t.at_most(flops=0)")
+    hang = "import time; time.sleep(3600)"
+    cells = [hang, IMPORTS, SOLVED[1], hang, f"def negate(x):\n    {hang}", hang, SOLVED[3], hang]
+    write(tmp_path, {"exercises/checks/week1.py": checks, "submission/a.ipynb": notebook(cells)})
+    assert run(tmp_path, "gradescope", "--time-limit", 0.3, "--timeout", 3600).returncode == 0
+    with zipfile.ZipFile(tmp_path / "autograder.zip") as archive:
+        archive.extractall(tmp_path / "source")
+    prepared(Confinement(), [])  # as setup.sh does
+    autograder = [sys.executable, "-m", "cudasim_lab.grading.formats.gradescope", tmp_path]
+    subprocess.run([*autograder, str(time.time() - seconds_gone)], check=True, timeout=120)
+    tests = json.loads((tmp_path / "results/results.json").read_bytes())["tests"]
+    assert [test["score"] for test in tests] == scores
+    assert [test["max_score"] for test in tests] == [1.5, 2, 4]
+    assert "time limit" in tests[1]["output"]

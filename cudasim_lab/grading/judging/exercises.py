@@ -39,7 +39,7 @@ class Exercise:
 
     @property
     def points(self) -> float:
-        return sum(self.parts.values())
+        return round(sum(self.parts.values()), 9)  # 0.7 + 0.1 is not quite 0.8
 
     def describe(self, size: tuple[Any, ...]) -> str:
         """Such as `rows = 3, columns = 5`."""
@@ -138,7 +138,8 @@ def named(name: str, assignments: Collection[str]) -> str:
     matches = [name] if name in assignments else [a for a in assignments if a.startswith(name)]
     if len(matches) != 1:
         raise GradingError(
-            f"there is no assignment called {name}\nhelp: choose from {', '.join(assignments)}"
+            f"there is no assignment called {name}\n"
+            f"help: add {CHECKS.as_posix()}/{name}.py, or choose from {', '.join(assignments)}"
         )
     return matches[0]
 

@@ -67,7 +67,8 @@ def _in_part(exercise: Exercise, shortcomings: dict[str, Failure]) -> tuple[Fail
     gains = (f"{points:g} for {_PARTS.get(name, f'`{name}`')}" for name, points in kept.items())
     explanation = "\n\n".join(each.explanation for each in shortcomings.values())
     fault = next(iter(shortcomings.values())).fault
-    return Failure(fault, f"points: {', '.join(gains)}\n{explanation}"), sum(kept.values())
+    earned = round(sum(kept.values()), 9)
+    return Failure(fault, f"points: {', '.join(gains)}\n{explanation}"), earned
 
 
 def _reworded(cause: Failure, trial: Trial, passed_with: str) -> Failure:
