@@ -127,7 +127,7 @@ def letter_counts(t, n):
     text[20_000:] = 4  # so many of one letter that a narrow counter overflows
     t.launch(8, 128, text, counts)
     t.expect(counts, np.bincount(text, minlength=26))
-    t.at_most(global_atomic_bytes=4 * 1000, global_load_bytes=2 * n)
+    t.at_most(global_atomics=1000, global_load_bytes=2 * n)
 
 
 def reads(counters):

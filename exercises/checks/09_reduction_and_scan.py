@@ -61,7 +61,7 @@ def dot_product(t, n):
     t.launch(4, 256, a, b, out)
     # Terms of both signs cancel, so rounding errors go with the terms' size, and not the sum's.
     t.expect(out, a.astype(np.float64) @ b, atol=2e-6 * float(abs(a) @ abs(b)))
-    t.at_most(global_atomic_bytes=4 * 32, global_load_bytes=3 * a.nbytes)
+    t.at_most(global_atomics=32, global_load_bytes=3 * a.nbytes)
 
 
 @exercise(

@@ -110,4 +110,4 @@ def sum_of_squares_cpp(t, n):
     x, out = t.floats(n, -200, 200), np.zeros(1, np.float32)
     t.launch(4, 256, x, out, n)
     t.expect(out, np.sum(x * x, dtype=np.float64))
-    t.at_most(global_atomic_bytes=4 * 32, global_load_bytes=3 * x.nbytes)
+    t.at_most(global_atomics=32, global_load_bytes=3 * x.nbytes)

@@ -36,7 +36,7 @@ def own_products(a, b):
     return total
 
 
-@wrong("dot_product", "over-budget", says="global_atomic_bytes")
+@wrong("dot_product", "over-budget", says="global_atomics")
 @cuda.jit
 def an_atomic_for_each_thread(a, b, out):
     cuda.atomic.add(out, 0, own_products(a, b))

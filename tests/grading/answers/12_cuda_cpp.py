@@ -31,7 +31,7 @@ __global__ void grey_histogram_cpp(const Pixel *pixels, int *bins, int n) {
     if (i < n) bins[(pixels[i].r + pixels[i].g + pixels[i].b) / 3]++;
 }""")
 
-wrong("sum_of_squares_cpp", "over-budget", says="global_atomic_bytes")("""
+wrong("sum_of_squares_cpp", "over-budget", says="global_atomics")("""
 __global__ void sum_of_squares_cpp(const float *x, float *out, int n) {
     float total = 0;
     for (int i = blockIdx.x * 256 + threadIdx.x; i < n; i += 1024) total += x[i] * x[i];
