@@ -3,7 +3,8 @@
 Each of `results`, `device`, `explain` and `launch` uses only the folders that come before it.
 """
 
-from .device.memory import Allocation, Record, View
+from .device.allocations import Allocation
+from .device.memory import Record, View
 from .device.simulator import Request, simulator
 from .launch.arguments import type_of
 from .launch.launcher import run, simulate, submit

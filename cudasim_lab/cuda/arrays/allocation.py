@@ -8,7 +8,8 @@ import numpy as np
 
 from ...diagnostics import LaunchError
 from ...runtime import limits, simulator
-from ...runtime.device.memory import Allocation, View
+from ...runtime.device.allocations import Allocation
+from ...runtime.device.memory import View
 from ..gpu.backends import or_real
 from . import layout
 from .device_arrays import DeviceNDArray, DeviceNDArrayBase, Lease, auto_device
@@ -67,9 +68,7 @@ def _host_memory(wanted: Layout) -> View:
     if not wanted.nbytes:
         raise LaunchError.also(ValueError)("a pinned, mapped or managed array cannot be empty")
     limits.require("device_memory", wanted.nbytes, "this array would take {} bytes")
-    allocation = Allocation(Allocation.uninitialized(wanted.nbytes).data)
-    allocation.is_on_host = True
-    return View(allocation, *wanted)
+    return View(Allocation.uninitialized(wanted.nbytes).share_with_host(), *wanted)
 
 
 def _pinned(wanted: Layout) -> View:
@@ -166,4 +165,5 @@ def _over(array: np.ndarray) -> View:
         raise layout.not_contiguous("the array to map")
     if not array.flags.writeable:
         raise LaunchError.also(ValueError)("a read-only array cannot be mapped")
-    return View(Allocation(array.ravel("K").view(np.uint8)), *layout.like(array))
+    allocation = Allocation(array.ravel("K").view(np.uint8)).share_with_host()
+    return View(allocation, *layout.like(array))

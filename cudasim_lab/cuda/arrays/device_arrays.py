@@ -12,8 +12,9 @@ from ...diagnostics import LaunchError, NotSimulatedError
 from ...diagnostics.errors import needs_a_gpu
 from ...frontends.python import to_numba_type
 from ...runtime import Record, simulator, type_of
+from ...runtime.device.allocations import Allocation
 from ...runtime.device.contexts import Context
-from ...runtime.device.memory import Allocation, View
+from ...runtime.device.memory import View
 from ...runtime.device.streams import Stream
 from .. import tracebacks
 from . import layout, transfers
@@ -399,7 +400,7 @@ def from_host(host: np.ndarray, stream: Any = 0, record: bool = False) -> Device
     lease = Lease(simulator.current_device().context, wanted.nbytes)
     view = (Record if record else View)(Allocation(np.zeros(wanted.nbytes, np.uint8)), *wanted)
     transfers.settle(host)
-    view.values[...] = host
+    view.write(host)
     return (DeviceRecord if record else DeviceNDArray)(view, lease, stream)
 
 

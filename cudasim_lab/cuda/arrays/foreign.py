@@ -7,7 +7,8 @@ import numpy as np
 
 from ...diagnostics import LaunchError
 from ...runtime import Record, limits
-from ...runtime.device.memory import Allocation, View
+from ...runtime.device.allocations import Allocation
+from ...runtime.device.memory import View
 from ..gpu import connection as gpu
 from . import layout
 

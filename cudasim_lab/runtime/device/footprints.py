@@ -11,7 +11,8 @@ from ...engine.state.layout import ATOMIC, READ, WRITE
 from ...ir import Program
 from ..results.config import Config
 from ..results.regions import Region
-from .memory import Allocation, View
+from .allocations import Allocation
+from .memory import View
 
 _OPS = {READ: "load", WRITE: "store", ATOMIC: "atomic"}
 _CLASHES = [(a, b) for a in (WRITE, ATOMIC, READ) for b in _OPS if a != b or a == WRITE]
@@ -35,24 +36,39 @@ class Footprint:
         allocation: Allocation,
         low: int,
         marks: np.ndarray,
+        writes: bool,
         kernel: Kernel | None = None,
         slot: int = 0,
     ) -> None:
         self.allocation = weakref.ref(allocation)
         self.low, self.high, self.marks = low, low + marks.size, marks
-        self.kernel, self.slot = kernel, slot
-        self.values = allocation.data[self.low : self.high].copy()
+        self.writes, self.kernel, self.slot = writes, kernel, slot
+        self._values: np.ndarray | None = None
+        if writes:
+            allocation.read_later(self)
+
+    @property
+    def values(self) -> np.ndarray:
+        """What the bytes held once the work was done. Known only if it wrote any of them."""
+        if self._values is not None:
+            return self._values
+        allocation = self.allocation()
+        assert allocation is not None
+        return allocation.data[self.low : self.high]
+
+    def keep_values(self) -> None:
+        self._values = self.values.copy()
 
     @classmethod
     def of_copy(cls, view: View, access: int) -> Self:
         steps = [(n - 1) * stride for n, stride in zip(view.shape, view.strides, strict=True)]
         before, after = (sum(bound(step, 0) for step in steps) for bound in (min, max))
         if 0 in view.shape:
-            return cls(view.allocation, 0, np.zeros(0, np.uint8))
+            return cls(view.allocation, 0, np.zeros(0, np.uint8), False)
         marks = np.zeros(after - before + view.dtype.itemsize, np.uint8)
         shape, strides = (*view.shape, view.dtype.itemsize), (*view.strides, 1)
         np.ndarray(shape, np.uint8, marks, -before, strides)[...] = 1 << access
-        return cls(view.allocation, view.offset + before, marks)
+        return cls(view.allocation, view.offset + before, marks, access == WRITE)
 
 
 @dataclass(frozen=True)
@@ -102,10 +118,12 @@ def _race(old: _Work, stream: int, later: Footprint) -> StreamRace | None:
     low, high = max(earlier.low, later.low), min(earlier.high, later.high)
     if low >= high or earlier.allocation() is not later.allocation():
         return None
+    if not earlier.writes and not later.writes:
+        return None
     first, second = (slice(low - each.low, high - each.low) for each in (earlier, later))
     for a, b in _CLASHES:
         clash = earlier.marks[first] >> a & later.marks[second] >> b & 1
-        if a == b:  # two writes of the same value are no race
+        if a == b and clash.any():  # two writes of the same value are no race
             clash &= earlier.values[first] != later.values[second]
         if clash.any():
             byte = low + int(clash.argmax())

@@ -1,53 +1,14 @@
-"""Simulated memory: allocations, and the arrays that are views of them."""
+"""Arrays in simulated memory, which are views of allocations."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 
-from ...diagnostics import LimitError
-from ...engine.state.layout import POISON
-from ...ir.types import OFFSET_BITS
+from .allocations import Allocation, still
 
-
-class Allocation:
-    """Bytes that a kernel can reach. For the counters, each starts on an aligned address."""
-
-    def __init__(self, data: np.ndarray, space: Literal["global", "constant"] = "global") -> None:
-        """Use `data`, a contiguous array of uint8, in place. All of it counts as initialized."""
-        _require_addressable(data.size)
-        self.data = data
-        self.space = space
-        # How messages speak of it, if no parameter does.
-        self.name, self.dtype = "", np.dtype(np.uint8)
-        self.is_on_host = False  # pinned, mapped or managed: the host reads it with no copy
-        # For each byte, 1 if it has been written. None once they all have.
-        self.written: np.ndarray | None = None
-
-    @classmethod
-    def uninitialized(cls, nbytes: int) -> Self:
-        _require_addressable(nbytes)
-        allocation = cls(np.empty(nbytes, np.uint8))
-        allocation.poison()
-        return allocation
-
-    def poison(self) -> None:
-        """Make every byte uninitialized: a NaN as a float, and 2147147437 as an int32."""
-        whole = self.data.size // 4 * 4
-        self.data[:whole].view(np.uint32)[:] = POISON
-        self.data[whole:] = POISON & 0xFF
-        self.written = np.zeros(self.data.size, np.uint8)
-
-    def copy(self) -> Self:
-        twin = type(self)(self.data.copy(), self.space)
-        twin.name, twin.dtype = self.name, self.dtype
-        twin.written = None if self.written is None else self.written.copy()
-        return twin
-
-
-def _require_addressable(nbytes: int) -> None:
-    if nbytes >= 1 << OFFSET_BITS:
-        raise LimitError(f"one simulated allocation must be under 4 GiB, not {nbytes:,} bytes")
+_PIECE = 2**17  # bytes that are compared at once, so that a difference is soon found
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +38,7 @@ class View:
 
     @property
     def values(self) -> np.ndarray:
-        """The elements themselves, not a copy. Assign through `write`, which initializes them."""
+        """The elements themselves, not a copy. Only `write` can change them."""
         return self._over(self.allocation.data, self.dtype)
 
     @property
@@ -90,17 +51,70 @@ class View:
 
     def write(self, source: "View | np.ndarray | complex") -> None:
         """Copy in values, with broadcasting. Uninitialized bytes of a view stay so in the copy."""
-        marks = source.written if isinstance(source, View) else None
-        self.values[...] = source.values if isinstance(source, View) else source
-        if marks is not None and self.allocation.written is None:
-            self.allocation.written = np.ones(self.allocation.data.size, np.uint8)
-        if (written := self.written) is None:
-            return
-        if marks is None:
-            written[...] = 1
-        else:
-            same_size = marks.shape[-1] == written.shape[-1]
-            written[...] = marks if same_size else marks.all(axis=-1, keepdims=True)
+        with still:
+            marks = source.written if isinstance(source, View) else None
+            values = source.values if isinstance(source, View) else source
+            if marks is None and isinstance(values, np.ndarray):
+                if self._is_whole and (element := self._only_element(values)):
+                    return self.allocation.fill(element)
+                if self.allocation.has_version and self._holds(values):
+                    return
+            with self.allocation.changing() as own:
+                self._over(own.data, self.dtype)[...] = values
+                if marks is not None and own.written is None:
+                    own.written = np.ones(self.allocation.size, np.uint8)
+                if own.written is None:
+                    return
+                written = self._over(own.written, own.written.dtype, self.dtype.itemsize)
+                if marks is None:
+                    written[...] = 1
+                else:
+                    same_size = marks.shape[-1] == written.shape[-1]
+                    written[...] = marks if same_size else marks.all(axis=-1, keepdims=True)
+
+    @property
+    def _is_whole(self) -> bool:
+        """Whether its elements are plain numbers that cover the allocation, each byte once."""
+        if self.dtype.kind not in "biufc" or self.dtype.itemsize > 8 or 0 in self.shape:
+            return False
+        covered = self.dtype.itemsize
+        for stride, length in sorted(zip(self.strides, self.shape, strict=True)):
+            if length > 1 and stride != covered:
+                return False
+            covered *= length
+        return covered == self.allocation.size
+
+    def _only_element(self, values: np.ndarray) -> bytes | None:
+        """What every element is to be, if `values` is one number or all zeros."""
+        if values.size == 1:
+            element = np.empty(1, self.dtype)
+            element[...] = values
+            return element.tobytes()
+        if self.allocation.has_version and self._is_like(values):
+            is_zero = not any(piece.max() for piece in _pieces(values))
+            return b"\0" if is_zero else None
+        return None
+
+    def _is_like(self, values: np.ndarray) -> bool:
+        return (values.dtype, values.shape) == (self.dtype, self.shape) and values.flags.forc
+
+    def _holds(self, values: np.ndarray) -> bool:
+        """Whether writing `values` would change nothing. That is no slower to see than to do."""
+        if not self._is_like(values):
+            return False
+        own = self.values
+        if not (own.flags.c_contiguous if values.flags.c_contiguous else own.flags.f_contiguous):
+            return False
+        pairs = zip(_pieces(own), _pieces(values), strict=True)
+        return all((a == b).all() for a, b in pairs) and (
+            (written := self.written) is None or bool(written.all())
+        )
+
+
+def _pieces(array: np.ndarray) -> Iterator[np.ndarray]:
+    """The bytes of a contiguous array."""
+    data = np.asarray(array).ravel("A").view(np.uint8)
+    return (data[start : start + _PIECE] for start in range(0, data.size, _PIECE))
 
 
 class Record(View):

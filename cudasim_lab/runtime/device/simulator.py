@@ -15,9 +15,9 @@ from ...hardware.models import require_count
 from ...ir import Program
 from ..results.config import Config
 from ..results.launch import Launch
+from .allocations import Allocation
 from .contexts import Device, Selection
 from .limits import Limits
-from .memory import Allocation
 from .timeline import Timelines
 
 MAX_DEVICES = 16

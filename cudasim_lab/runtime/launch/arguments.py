@@ -10,7 +10,8 @@ import numpy as np
 from ...diagnostics import LaunchError
 from ...ir import ArrayType, BytesType, NoneType, PointerType, Program, TupleType, Type
 from ...ir.types import BOOL, F64, I64, OFFSET_BITS, U64, EnumType, to_word
-from ..device.memory import Allocation, Record, View
+from ..device.allocations import Allocation
+from ..device.memory import Record, View
 from ..results.regions import Region, c_strides
 
 _C128 = np.dtype(np.complex128)
@@ -168,7 +169,7 @@ class Binding:
             slot, space, size = (
                 self._slots[v.allocation],
                 v.allocation.space,
-                v.allocation.data.size,
+                v.allocation.size,
             )
             found.append(Region(name, space, slot, v.dtype, v.shape, v.strides, v.offset, size))
         for slot, array in enumerate(self.program.arrays, 1):
@@ -180,7 +181,7 @@ class Binding:
             )
         for slot, allocation in self.memory.items():
             if all(region.slot != slot for region in found):
-                size, dtype = allocation.data.size, allocation.dtype
+                size, dtype = allocation.size, allocation.dtype
                 shape, strides = (size // dtype.itemsize,), (dtype.itemsize,)
                 name = allocation.name or "memory"
                 found.append(Region(name, allocation.space, slot, dtype, shape, strides, 0, size))

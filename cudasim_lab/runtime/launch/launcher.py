@@ -14,6 +14,7 @@ from ...engine.machine.assembler import assemble
 from ...engine.outcome import Outcome, Settings
 from ...hardware import GpuModel, occupancy
 from ...ir import Program
+from ..device.allocations import Bytes
 from ..device.footprints import Footprint, Kernel
 from ..device.simulator import Request, simulator
 from ..device.streams import Stream
@@ -27,6 +28,7 @@ from ..results.trace import Trace
 from .arguments import Binding, copy_arguments, named_views
 from .configuration import check_launch, refusal
 from .printing import Printer
+from .repeats import Result, repeats, slots_written
 
 _TRACED_THREADS = 1024
 _TRACED_BLOCKS = 8
@@ -40,7 +42,7 @@ def submit(request: Request, stream: Stream, caller: Caller = ANONYMOUS, arrays:
     """
 
     def in_stream(request: Request) -> Launch:
-        ran = _execute(request, caller, footprints=stream.may_race)
+        ran = _execute(request, caller, footprints=stream.may_race, may_repeat=True)
         with stream.context.lock:
             if race := stream.find_race(ran.footprints):
                 finding = stream_race(race, stream.context.language, caller)
@@ -85,8 +87,8 @@ def _run_on_copies(original: Request, **changes: Any) -> Launch:
     request = replace(original, arguments=copy_arguments(inputs), **changes)
     ran = _execute(request)
     before = Arrays((name, view.values) for name, view in named_views(program, inputs))
-    for array in before.values():
-        array.flags.writeable = False
+    for _, view in named_views(program, request.arguments):
+        view.allocation.share_with_host()
     named = zip(program.parameters, inputs, strict=True)
     return _launch(
         request,
@@ -151,7 +153,9 @@ def _resident_blocks(program: Program, config: Config, model: GpuModel) -> int:
     return min(room, max(simulator.limits.resident_threads // threads, 1))
 
 
-def _execute(request: Request, caller: Caller = ANONYMOUS, footprints: bool = False) -> _Ran:
+def _execute(
+    request: Request, caller: Caller = ANONYMOUS, footprints: bool = False, may_repeat: bool = False
+) -> _Ran:
     program, config, model = request.program, request.config, request.model
     schedule, limits = request.schedule, simulator.limits
     check_launch(program, config, model)
@@ -175,9 +179,18 @@ def _execute(request: Request, caller: Caller = ANONYMOUS, footprints: bool = Fa
         footprints=footprints,
         probe=request.probe,
     )
-    printer = Printer(program, binding.memory, limits.output)
+
+    def on_engine(memory: dict[int, Bytes]) -> Result:
+        printer = Printer(program, binding.memory, limits.output)
+        outcome = execute(program, binding.words, memory, settings, printer)
+        return Result(outcome, printer.text(outcome.prints_dropped), printer.slots_read)
+
+    layout = tuple((slot, each.size, each.space) for slot, each in binding.memory.items())
+    key = (tuple(binding.words), layout, settings, limits.output)
     try:
-        outcome = execute(program, binding.words, binding.memory, settings, printer)
+        outcome, output, _ = repeats.run(
+            program, key if may_repeat and not traced else None, binding.memory, on_engine
+        )
     except MemoryError:
         message = f"this computer has too little memory to check `{program.name}{config}`"
         raise LimitError.also(MemoryError)(f"{message}\nhelp: use a smaller size") from None
@@ -186,13 +199,14 @@ def _execute(request: Request, caller: Caller = ANONYMOUS, footprints: bool = Fa
     needs_names = outcome.incidents or traced or footprints
     regions = binding.regions(config.shared_bytes) if needs_names else []
     kernel = Kernel(program, config, regions)
+    written = slots_written(binding.memory, outcome) if footprints else ()
     return _Ran(
         replace(outcome, footprints={}) if footprints else outcome,
-        printer.text(outcome.prints_dropped),
+        output,
         explain(Wording(*kernel, caller), outcome),
         Trace(outcome, traced, regions) if traced else None,
         [
-            Footprint(binding.memory[slot], low, marks, kernel, slot)
+            Footprint(binding.memory[slot], low, marks, slot in written, kernel, slot)
             for slot, (low, marks) in outcome.footprints.items()
         ],
     )

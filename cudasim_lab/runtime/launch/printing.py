@@ -8,7 +8,7 @@ import numpy as np
 
 from ...ir import Format, Instruction, Program
 from ...ir.types import OFFSET_BITS, from_words
-from ..device.memory import Allocation
+from ..device.allocations import Allocation
 
 _SPECIFIER = re.compile(
     r"%([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?(hh|h|ll|l|z|j|t|L)?([diouxXeEfFgGaAcsSp%])"
@@ -25,6 +25,7 @@ class Printer:
         self._program, self._memory, self._limit = program, memory, limit
         self._pieces: list[str] = []
         self._length = 0
+        self.slots_read: set[int] = set()
 
     def __call__(self, instruction: Instruction, words: list[int]) -> bool:
         form = instruction.detail
@@ -51,6 +52,7 @@ class Printer:
         slot, offset = divmod(address, 1 << OFFSET_BITS)
         data = b"(null)"
         if slot in self._memory:
+            self.slots_read.add(slot)
             data = self._memory[slot].data[offset : offset + self._limit].tobytes()
         elif 0 < slot <= len(self._program.arrays):
             constant = self._program.arrays[slot - 1].data

@@ -17,7 +17,7 @@ import numpy as np
 
 from ....diagnostics import Label, LimitError
 from ....ir.types import OFFSET_BITS
-from ....runtime import Allocation, limits
+from ....runtime import Allocation, View, limits
 from ....runtime.device.contexts import Context, includes
 from ....runtime.device.streams import Stream
 from ..addresses import SLOTS, nearest_slot
@@ -167,7 +167,8 @@ class Memory:
         """Bring the mirror up to date, and return what it now holds."""
         assert block.host_address is not None
         with self.unguarded(block):
-            block.allocation.data[:] = before = self.channel.read(block.host_address, block.size)
+            before = self.channel.read(block.host_address, block.size)
+        View(block.allocation, before.dtype, before.shape, (1,)).write(before)
         return before
 
     def send_changes(self, block: Block, before: np.ndarray) -> np.ndarray | None:

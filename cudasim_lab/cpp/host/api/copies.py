@@ -184,7 +184,7 @@ def _write(s: Session, end: End, box: Box, source: View | np.ndarray) -> None:
         return
     has_gaps = end.extent(box) != box[0] * box[1] * box[2]
     target = _read(s, end, box) if has_gaps else end.view(box, np.empty(end.extent(box), U8))
-    target.values[...] = source.values if isinstance(source, View) else source
+    target.write(source.values if isinstance(source, View) else source)
     with s.memory.unguarded(end.block):
         s.channel.write(end.host_address, target.allocation.data)
 
@@ -247,7 +247,9 @@ def _fill(s: Session, to: End, box: Box, pattern: bytes, stream: int | None) -> 
 
     def work(stream_now: Stream) -> None:
         if not queue.context.fault and to.block and not to.block.freed:
-            _write(s, to, box, np.tile(np.frombuffer(pattern, U8), box[2] // len(pattern)))
+            element, is_plain = np.frombuffer(pattern, U8), len(set(pattern)) == 1
+            row = element[:1] if is_plain else np.tile(element, box[2] // element.size)
+            _write(s, to, box, row)
             nbytes = box[1] * box[2] // 2
             _enqueue(s, stream_now, site, "on_device", box, (to, End(0)), nbytes=nbytes)
         if stream is None and not to.on_device:

@@ -93,7 +93,8 @@ def _initialize(
     if not variable.data:
         return
     block, addresses = blocks[variable.name], {name: b.address for name, b in blocks.items()}
-    block.allocation.data[:] = np.frombuffer(ptx.initial_bytes(code, variable, addresses), np.uint8)
+    with block.allocation.changing() as own:
+        own.data[:] = np.frombuffer(ptx.initial_bytes(code, variable, addresses), np.uint8)
     if block.host_address:
         s.channel.write(block.host_address, block.allocation.data)
 
@@ -103,10 +104,10 @@ def _heap(s: Session, context: ProgramContext) -> Block:
         limit = context.limits[2]
         room = max(min(_HEAP_SLACK * limit, 2**27), 2 * limit)
         context.heap = s.memory.allocate("device", room, context, Site(), "the heap")
-        allocation = context.heap.allocation
-        allocation.data[: ptx.HEAP_HEADER].view(np.int64)[:] = ptx.HEAP_HEADER, 0, limit, room
-        assert allocation.written is not None
-        allocation.written[: ptx.HEAP_HEADER] = 1
+        with context.heap.allocation.changing() as own:
+            own.data[: ptx.HEAP_HEADER].view(np.int64)[:] = ptx.HEAP_HEADER, 0, limit, room
+            assert own.written is not None
+            own.written[: ptx.HEAP_HEADER] = 1
     return context.heap
 
 
