@@ -9,6 +9,7 @@ from dataclasses import asdict
 import pytest
 
 import cudasim_lab as lab
+from cudasim_lab.runtime.launch.pace import pace
 
 
 @pytest.fixture(autouse=True)
@@ -19,6 +20,7 @@ def backend(request, monkeypatch):
         pytest.skip(f"needs a GPU: {lab.backend().reason}")
     monkeypatch.setenv("CUDASIM_LAB_BACKEND", name)  # for the programs that a test starts
     limits = asdict(lab.limits)
+    pace.reset()  # or many tests would pass for one slow program
     yield
     for limit, value in limits.items():
         setattr(lab.limits, limit, value)

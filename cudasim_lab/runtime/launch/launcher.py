@@ -1,6 +1,7 @@
 """A launch in, a Launch out."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from numbers import Integral
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...diagnostics import Finding, LaunchError, LimitError
+from ...engine.build import load_engine
 from ...engine.execution import execute
 from ...engine.machine.assembler import assemble
 from ...engine.outcome import Outcome, Settings
@@ -27,6 +29,7 @@ from ..results.launch import GUESSED_REGISTERS, Arrays, Launch
 from ..results.trace import Trace
 from .arguments import Binding, copy_arguments, named_views
 from .configuration import check_launch, refusal
+from .pace import Suspect, pace
 from .printing import Printer
 from .repeats import Result, repeats, slots_written
 
@@ -42,7 +45,7 @@ def submit(request: Request, stream: Stream, caller: Caller = ANONYMOUS, arrays:
     """
 
     def in_stream(request: Request) -> Launch:
-        ran = _execute(request, caller, footprints=stream.may_race, may_repeat=True)
+        ran = _execute(request, caller, stream)
         with stream.context.lock:
             if race := stream.find_race(ran.footprints):
                 finding = stream_race(race, stream.context.language, caller)
@@ -153,11 +156,10 @@ def _resident_blocks(program: Program, config: Config, model: GpuModel) -> int:
     return min(room, max(simulator.limits.resident_threads // threads, 1))
 
 
-def _execute(
-    request: Request, caller: Caller = ANONYMOUS, footprints: bool = False, may_repeat: bool = False
-) -> _Ran:
+def _execute(request: Request, caller: Caller = ANONYMOUS, stream: Stream | None = None) -> _Ran:
     program, config, model = request.program, request.config, request.model
     schedule, limits = request.schedule, simulator.limits
+    footprints = stream is not None and stream.may_race
     check_launch(program, config, model)
     if not isinstance(schedule, Integral) or schedule < 0:
         raise LaunchError.also(ValueError)(
@@ -182,14 +184,18 @@ def _execute(
 
     def on_engine(memory: dict[int, Bytes]) -> Result:
         printer = Printer(program, binding.memory, limits.output)
-        outcome = execute(program, binding.words, memory, settings, printer)
+        suspect = Suspect(program, config, stream.context.language if stream else "python", caller)
+        # A check chooses its own sizes, and has a limit on time.
+        with nullcontext() if simulator.watcher else pace.watching(suspect):
+            outcome = execute(program, binding.words, memory, settings, printer)
         return Result(outcome, printer.text(outcome.prints_dropped), printer.slots_read)
 
+    load_engine()  # or compiling it would be timed as part of the launch
     layout = tuple((slot, each.size, each.space) for slot, each in binding.memory.items())
     key = (tuple(binding.words), layout, settings, limits.output)
     try:
         outcome, output, _ = repeats.run(
-            program, key if may_repeat and not traced else None, binding.memory, on_engine
+            program, key if stream and not traced else None, binding.memory, on_engine
         )
     except MemoryError:
         message = f"this computer has too little memory to check `{program.name}{config}`"
