@@ -88,7 +88,7 @@ class Module:
         """The `__device__` and `__constant__` variables that launches from Python use."""
         declared, defined = self._code.symbols.variables, self._code.module.variables
         return {
-            declared[name].name: self._variables[name].values
+            declared[name].name: self._variables[name].shared_values()
             for name, variable in defined.items()
             if name in declared and variable.space != "shared" and not variable.relocations
         }

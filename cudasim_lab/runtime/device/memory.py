@@ -41,6 +41,11 @@ class View:
         """The elements themselves, not a copy. Only `write` can change them."""
         return self._over(self.allocation.data, self.dtype)
 
+    def shared_values(self) -> np.ndarray:
+        """The elements, for the host to assign to whenever it likes."""
+        self.allocation.share_with_host()
+        return self.values
+
     @property
     def written(self) -> np.ndarray | None:
         """Which bytes of each element are initialized, on a last axis. None if all are."""

@@ -90,13 +90,11 @@ def _run_on_copies(original: Request, **changes: Any) -> Launch:
     request = replace(original, arguments=copy_arguments(inputs), **changes)
     ran = _execute(request)
     before = Arrays((name, view.values) for name, view in named_views(program, inputs))
-    for _, view in named_views(program, request.arguments):
-        view.allocation.share_with_host()
     named = zip(program.parameters, inputs, strict=True)
     return _launch(
         request,
         ran,
-        arrays=Arrays((n, view.values) for n, view in named_views(program, request.arguments)),
+        arrays=Arrays((n, v.shared_values()) for n, v in named_views(program, request.arguments)),
         inputs=before,
         scalars={parameter.name: value for parameter, value in named if np.isscalar(value)},
         _regions=partial(Binding(program, inputs, {}).regions, request.config.shared_bytes),

@@ -198,6 +198,7 @@ def _run(
     blocks = _reachable(s, context, function, program, arguments)
     values = [_argument(s, blocks, program, k, data) for k, data in enumerate(arguments)]
     mirrored = {block: s.memory.fetch(block) for block in blocks.values() if block.host_address}
+    versions = {block: block.allocation.version for block in mirrored}
     s.launch_counts[function.name] += 1
     is_early = s.launch_counts[function.name] <= TRACED_LAUNCHES
     trace = (
@@ -209,6 +210,8 @@ def _run(
 
     s.queued_at = s.host_seconds
     for block, before in mirrored.items():
+        if block.allocation.version is versions[block]:
+            continue
         if (changed := s.memory.send_changes(block, before)) is not None:
             s.memory.guard(block, changed, NO_ACCESS, stream, site, f"`{program.name}`")
     if done.output:
