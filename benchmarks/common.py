@@ -23,7 +23,9 @@ def ladders():
 
 def our_ladders():
     import cudasim_lab as lab
+    from cudasim_lab.runtime.launch.repeats import repeats
 
+    repeats.enabled = False  # or only the first of several timed launches would run
     lab.use_backend("sim")
     lab.patch_numba()
     return ladders()
