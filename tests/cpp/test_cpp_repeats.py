@@ -19,12 +19,12 @@ __global__ void add(const int *a, const int *b, int *out) {
 __global__ void total(const int *a, int *out) { if (a != out) atomicAdd(out, a[threadIdx.x] % 3); }
 __global__ void through(int **table, int *out) { out[threadIdx.x] = table[0][threadIdx.x]; }
 __global__ void count() { launches++; }
-__global__ void say(const char *text) { printf("%s\n", text); }
+__global__ void say(const char *text) { printf(text, 0); }
 
 int main(int argc, char **argv) {
     srand(atoi(argv[1]));
     int host[N] = {}, *a[4], **table;
-    char *text, word[64] = "a string that is too long to be copied at the printf: 0";
+    char *text, word[64] = "a format, which no load of the kernel reads: 0";
     for (int k = 0; k < 3; k++) cudaMalloc(&a[k], BYTES), cudaMemset(a[k], 0, BYTES);
     cudaMallocManaged(&a[3], BYTES);
     cudaMalloc(&table, sizeof(int *));
