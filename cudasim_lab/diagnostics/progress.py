@@ -27,7 +27,7 @@ def note(text: str) -> None:
     if _in_notebook():
         import ipywidgets
 
-        style = "white-space: pre-wrap; line-height: 1.4"
+        style = "white-space: pre-wrap; word-break: normal; line-height: 1.4"
         _display(ipywidgets.HTML(f'<pre style="{style}">{html.escape(text)}</pre>'))
     else:
         sys.stdout.flush()
