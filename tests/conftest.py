@@ -7,6 +7,7 @@ import textwrap
 from dataclasses import asdict
 
 import pytest
+from comparing import compare_every_launch
 
 import cudasim_lab as lab
 from cudasim_lab.runtime.launch.pace import pace
@@ -28,6 +29,18 @@ def backend(request, monkeypatch):
     lab.use_device("h100")
     for device in lab.cuda.gpus:
         device.context.finish()
+
+
+@pytest.fixture
+def compared(monkeypatch):
+    """Every launch is also compiled, and must come out the same."""
+    return compare_every_launch(monkeypatch)
+
+
+@pytest.fixture(autouse=bool(os.environ.get("CUDASIM_LAB_COMPARE_ENGINES")))
+def always_compared(monkeypatch):
+    """Too slow for every run, but worth doing after a change to the engine."""
+    compare_every_launch(monkeypatch)
 
 
 def pytest_configure(config):

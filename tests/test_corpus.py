@@ -19,7 +19,10 @@ import cudasim_lab as lab
 CORPUS = Path(__file__).parent / "corpus"
 ON_BOTH = pytest.mark.parametrize("where", ["sim", pytest.param("gpu", marks=pytest.mark.gpu)])
 
-pytestmark = pytest.mark.filterwarnings("ignore::cudasim_lab.KernelWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::cudasim_lab.KernelWarning"),
+    pytest.mark.usefixtures("compared"),
+]
 
 
 @cache

@@ -78,6 +78,8 @@ class Outcome:
     traffic: list[Traffic]
     footprints: dict[int, tuple[int, np.ndarray]]  # by slot: the first byte used, and Buffer.marks
     hottest_atomic: int  # roughly the most atomics on any one global address
+    cycles: int  # of all the warps together
+    could_be_compiled: bool  # False if it raced, printed or was stopped
     longest_cycles: int  # of any warp
     most_waits: int  # for global memory, of any warp
     block_cycles: np.ndarray  # of all its warps, for each of the first blocks

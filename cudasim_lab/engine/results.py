@@ -2,6 +2,7 @@
 
 import ctypes
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -17,19 +18,14 @@ from .machine.interpreter import ONE_CALL
 from .outcome import SITE, TRACE_RECORD, Incident, Outcome, Settings, Traffic
 from .state import layout
 from .state.layout import Block, Buffer, Machine, Report, Warp
+from .state.opcodes import BRANCH
 
 _STUCK_BLOCK = (layout.STUCK_IN_WARP, layout.SPLIT_BARRIER, layout.SKIPPED_BARRIER)
 _WITH_OTHER_PC = (layout.RACE, layout.SPLIT_BARRIER, layout.SKIPPED_BARRIER)
 
 
 def collect(m: Machine, code: Code, settings: Settings, slots: list[int]) -> Outcome:
-    incidents = []
-    address: Any = m.last_report
-    while address:
-        report = Report.at(address)
-        incidents.append(_incident(m, code, report))
-        address = report.earlier
-    incidents.reverse()
+    incidents = [_incident(m, code, report) for report in _reports(m)][::-1]
     if m.given_up:
         incidents.append(_endless_loop(m, code, m.given_up))
 
@@ -50,6 +46,8 @@ def collect(m: Machine, code: Code, settings: Settings, slots: list[int]) -> Out
         ],
         footprints={b.slot: (b.marked_from, _marks(b)) for b in buffers if b.marked_to},
         hottest_atomic=hottest,
+        cycles=m.cycles,
+        could_be_compiled=not (m.printed or m.status == layout.STOPPED or has_raced(m)),
         longest_cycles=m.longest_cycles,
         most_waits=m.most_waits,
         block_cycles=words_at(m.block_cycles, m.blocks_timed),
@@ -58,6 +56,18 @@ def collect(m: Machine, code: Code, settings: Settings, slots: list[int]) -> Out
         prints_dropped=m.prints_dropped,
         last_writer=None if settings.probe is None else _last_writer(m, code, settings.probe),
     )
+
+
+def _reports(m: Machine) -> Iterator[Report]:
+    """The latest first."""
+    address: Any = m.last_report
+    while address:
+        yield (report := Report.at(address))
+        address = report.earlier
+
+
+def has_raced(m: Machine) -> bool:
+    return any(report.kind == layout.RACE for report in _reports(m))
 
 
 def _records(address: Any, count: int, dtype: np.dtype) -> np.ndarray:
@@ -127,11 +137,16 @@ def _blame_view(m: Machine, code: Code, report: Report, incident: Incident) -> I
 
 
 def _endless_loop(m: Machine, code: Code, kind: int) -> Incident:
-    """The instruction is the loop's test, at its end or else at its start."""
+    """The instruction is the test that could end the loop or, if there is none, its first."""
     jump = code.ops[m.outermost_loop]
     loop = code.instructions[min(jump.target, jump.pc) : jump.pc + 1]
-    tests_last = loop[-1].op == "branch"
-    head = next((i for i in (*loop[-1:] * tests_last, *loop) if i.span), loop[-1])
+    inside = range(jump.pc + 1 - len(loop), jump.pc + 1)
+    tests = [
+        code.instructions[op.pc]
+        for op in (jump, *code.ops[inside.start : inside.stop])
+        if op.opcode == BRANCH and not (op.target in inside and op.otherwise in inside)
+    ]
+    head = next((i for i in (*tests, *loop) if i.span), loop[-1])
     block, thread = _split_id(m, m.looping_thread)
     waiting_blocks = m.blocks - m.blocks_started
     return Incident(kind, head, block, thread, value=waiting_blocks, other=m.resident_count)

@@ -21,7 +21,7 @@ FAULTY = {"sticky_errors": ["out-of-bounds"], "textbook_patterns": ["race", "rac
 DEPARTURES = {"math_library": "signbit(-zero)", "float_programs": "7da8a7f2 rotate"}
 
 
-def compared(path, done):
+def paired(path, done):
     """Each recorded line, with the one that was printed in its place."""
     order = sorted if path.read_text("utf-8").startswith("// order: any") else list
     texts = path.with_suffix(".out").read_text("utf-8"), done.stdout
@@ -39,9 +39,9 @@ def test_all_the_programs_are_found():
 
 
 @pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.stem)
-def test_on_the_simulator(path):
+def test_on_the_simulator(path, compared):
     done = simulated(path)
-    for recorded, got in compared(path, done):
+    for recorded, got in paired(path, done):
         assert got == recorded or recorded.startswith(DEPARTURES.get(path.stem, ()))
     assert [f.kind for f in done.findings if f.severity != "note"] == FAULTY.get(path.stem, [])
 
@@ -50,7 +50,7 @@ def test_on_the_simulator(path):
 @pytest.mark.parametrize(("name", "start"), DEPARTURES.items())
 def test_a_line_that_differs(name, start):
     path = HERE / "programs" / f"{name}.cu"
-    ((recorded, got),) = (p for p in compared(path, simulated(path)) if p[0].startswith(start))
+    ((recorded, got),) = (p for p in paired(path, simulated(path)) if p[0].startswith(start))
     assert got == recorded
 
 
@@ -59,7 +59,7 @@ def test_a_line_that_differs(name, start):
 @pytest.mark.parametrize("name", ["vecadd_checked", "driver_api", "texture_2d", "error_codes"])
 def test_on_a_gpu(run, name):
     path = HERE.parent / "corpus" / "programs" / f"{name}.cu"
-    for recorded, got in compared(path, done := run(path)):
+    for recorded, got in paired(path, done := run(path)):
         assert got == recorded
     assert not done.findings  # the simulator has notes on error_codes
 

@@ -3,7 +3,7 @@
 from ..jit.decorators import compiled, inlined
 from ..jit.lanes import count, each, first
 from ..state.heap import allocate
-from ..state.layout import CONSTANT, GLOBAL, SHARED, Buffer, Machine, Op, Pattern, Warp
+from ..state.layout import CONSTANT, GLOBAL, SHARED, Buffer, Cost, Machine, Op, Pattern, Warp
 from ..state.opcodes import ATOMIC_OP, LOAD
 from .costs import cost_of
 
@@ -31,27 +31,35 @@ def count_request(
     m: Machine, warp: Warp, op: Op, buffer: Buffer, pattern: Pattern, start: int, new: bool
 ) -> None:
     """A request whose lanes point into several buffers is `new` only for the first."""
-    site, cost = m.sites[op.pc], cost_of(m, op, pattern, start)
+    add_requests(m, op, buffer, cost_of(m, op, pattern, start), count(pattern.mask), 1, new)
+    warp.waits += buffer.space == GLOBAL and op.opcode == LOAD
+
+
+@inlined
+def add_requests(
+    m: Machine, op: Op, buffer: Buffer, cost: Cost, lanes: int, times: int, new: int
+) -> None:
+    site = m.sites[op.pc]
     if buffer.space == GLOBAL:
+        sectors, lines = times * cost.sectors, times * cost.lines
         site.global_requests += new
-        site.global_lanes += count(pattern.mask)
-        site.sectors += cost.sectors
-        site.lines += cost.lines
+        site.global_lanes += times * lanes
+        site.sectors += sectors
+        site.lines += lines
         if op.opcode == LOAD:
-            warp.waits += 1
-            buffer.sectors_read += cost.sectors
-            buffer.lines_read += cost.lines
+            buffer.sectors_read += sectors
+            buffer.lines_read += lines
         else:
-            buffer.sectors_written += cost.sectors
-            buffer.sectors_updated += cost.sectors if op.opcode == ATOMIC_OP else 0
+            buffer.sectors_written += sectors
+            buffer.sectors_updated += sectors if op.opcode == ATOMIC_OP else 0
     elif buffer.space == SHARED:
         site.shared_requests += new
-        site.shared_lanes += count(pattern.mask)
-        site.wavefronts += cost.wavefronts
-        site.conflicts += cost.conflicts
+        site.shared_lanes += times * lanes
+        site.wavefronts += times * cost.wavefronts
+        site.conflicts += times * cost.conflicts
     elif buffer.space == CONSTANT:
         site.constant_requests += new
-        site.constant_passes += cost.passes
+        site.constant_passes += times * cost.passes
     else:
         site.local_requests += new
 

@@ -188,7 +188,7 @@ def exchange_facts(
 
 
 @inlined
-def load_may_race(op: Op, buffer: Buffer) -> bool:
+def may_race(op: Op, buffer: Buffer) -> bool:
     return buffer.checked != 0 and not (op.flags & RACE_FREE and buffer.space == SHARED)
 
 

@@ -5,7 +5,7 @@ Until all of a buffer has been written, `Buffer.written` has a byte for each of 
 
 from ...ir.types import OFFSET_BITS
 from ..jit.decorators import compiled, inlined
-from ..jit.lanes import Row, each, peek, poke, poke_row
+from ..jit.lanes import Row, each, peek, poke, poke_halves
 from ..jit.structs import WARP_SIZE, Words
 from ..state.layout import COPIES, LOCAL, POISON, UNINITIALIZED, Buffer, Machine, Op, Warp
 from .reports import report
@@ -20,10 +20,10 @@ def note_written(op: Op, buffer: Buffer, offset: int) -> None:
 
 
 @inlined
-def note_row_written(op: Op, buffer: Buffer, offset: int) -> None:
-    """For 32 neighbouring elements."""
+def note_halves_written(op: Op, buffer: Buffer, one: int, other: int) -> None:
+    """For 16 neighbouring elements at each of two offsets."""
     if buffer.written:
-        poke_row(buffer.written + offset, op.size, _ALL_WRITTEN)
+        poke_halves(buffer.written + one, buffer.written + other, op.size, _ALL_WRITTEN)
 
 
 @compiled

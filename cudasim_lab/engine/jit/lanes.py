@@ -151,14 +151,6 @@ def outside(builder: Any, row: Any, length: Any) -> Any:
     return _mask(builder, builder.icmp_unsigned(">=", row, length))
 
 
-@primitive(_ROW(_ROW, _ROW))
-def small_quotient(builder: Any, x: Any, y: Any) -> Any:
-    """x // y, for numbers from 0 to 2**31. SIMD can divide only floats, and these fit in them."""
-    narrow, floats = vector(ir.IntType(32)), vector(ir.DoubleType())
-    x, y = (builder.sitofp(builder.trunc(row, narrow), floats) for row in (x, y))
-    return builder.zext(builder.fptosi(builder.fdiv(x, y), narrow), ROW)
-
-
 @primitive(_INT(_ROW))
 def lowest(builder: Any, row: Any) -> Any:
     return call(builder, "llvm.vector.reduce.smin.v32i64", WORD, row)
@@ -283,6 +275,19 @@ def peek_halves(builder: Any, one: Any, other: Any, size: Any) -> Any:
 @primitive(types.none(_INT, _INT, _ROW))
 def poke_row(builder: Any, address: Any, size: Any, row: Any) -> None:
     _by_size(builder, size, None, lambda kind: _store(builder, address, row, vector(kind)))
+
+
+@primitive(types.none(_INT, _INT, _INT, _ROW))
+def poke_halves(builder: Any, one: Any, other: Any, size: Any, row: Any) -> None:
+    """16 neighbouring elements to each of two addresses."""
+
+    def emit(kind: Any) -> None:
+        for first, address in ((0, one), (HALF_WARP, other)):
+            lanes = ir.VectorType(ir.IntType(32), HALF_WARP)([*range(first, first + HALF_WARP)])
+            half = builder.shuffle_vector(row, row, lanes)
+            _store(builder, address, half, ir.VectorType(kind, HALF_WARP))
+
+    _by_size(builder, size, None, emit)
 
 
 @primitive(_ROW(_INT, _WORDS, _INT))

@@ -20,6 +20,7 @@ from numba.core.typing import templates
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
 WARP_SIZE = 32
+CACHE_LINE = 64  # the host's
 WORD = ir.IntType(64)
 
 if TYPE_CHECKING:
@@ -67,10 +68,20 @@ _FIELDS: dict[type, dict[str, Any]] = {}
 
 def lay_out(*structs: type[Struct]) -> None:
     """Turn the annotations of structs, which may point to one another, into their fields."""
+    row = ctypes.c_int64 * WARP_SIZE
     for struct in structs:
         hints = _FIELDS[struct] = get_type_hints(struct)
-        row = ctypes.c_int64 * WARP_SIZE
-        struct._fields_ = [(n, row if h is Lanes else ctypes.c_int64) for n, h in hints.items()]
+        rows = [(name, row) for name, hint in hints.items() if hint is Lanes]
+        others = [(name, ctypes.c_int64) for name, hint in hints.items() if hint is not Lanes]
+        # SIMD is far slower across the edge of a cache line, so every row starts on one.
+        spare = -len(others) % (CACHE_LINE // 8) if rows else 0
+        struct._fields_ = [*rows, *others, *((f"_{k}", ctypes.c_int64) for k in range(spare))]
+
+
+def aligned_zeros(size: int) -> np.ndarray:
+    """Bytes that start on a cache line."""
+    room = np.zeros(size + CACHE_LINE, np.uint8)
+    return room[-room.ctypes.data % CACHE_LINE :][:size]
 
 
 def _field_type(pointer: Pointer, name: str) -> Any:

@@ -1,6 +1,7 @@
 """What can be known before a launch, to spare the checks needless work."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ...ir import Access, Instruction, Operand, Program
@@ -31,11 +32,13 @@ class Use:
     stores: bool = False
     atomics: bool = False
     narrowest: int = 8
+    is_polled: bool = False  # by a volatile load, or an atomic whose result may matter
 
     def include(self, other: "Use") -> None:
         self.loads |= other.loads
         self.stores |= other.stores
         self.atomics |= other.atomics
+        self.is_polled |= other.is_polled
         self.narrowest = min(self.narrowest, other.narrowest)
 
 
@@ -71,16 +74,31 @@ def find_roots(program: Program) -> dict[Operand, Roots]:
 
 def find_uses(program: Program, roots: dict[Operand, Roots]) -> dict[Roots, Use]:
     uses: dict[Roots, Use] = defaultdict(Use)
+    used = {operand for i in program.instructions() if i.op != "watch" for operand in i.operands}
     for i in program.instructions():
         if isinstance(i.detail, Access) and i.op in ACCESSES:
             size = i.dtype.itemsize if i.detail.aligned else 1
             use = Use(i.op == "load", i.op == "store", i.op == "atomic", size)
+            use.is_polled = i.detail.volatile or i.detail.atomic == "cas"
+            use.is_polled |= use.atomics and i.result in used
             uses[roots[i.operands[0]]].include(use)
     return dict(uses)
 
 
-def race_free_loads(program: Program, roots: dict[Operand, Roots]) -> set[int]:
-    """The ids of loads that a barrier always separates from every write to the same array.
+def uses_by_slot(
+    uses: dict[Roots, Use], arguments: Sequence[int], slots: Iterable[int]
+) -> dict[int, Use]:
+    """How a launch with these words as its arguments may use each of the slots."""
+    found = {slot: Use() for slot in slots}
+    for roots, use in uses.items():
+        named = {arguments[~root] >> OFFSET_BITS if root < 0 else root for root in roots}
+        for slot in found if ANYWHERE in roots else named & found.keys() or found:
+            found[slot].include(use)
+    return found
+
+
+def race_free_accesses(program: Program, roots: dict[Operand, Roots]) -> set[int]:
+    """The ids of loads and atomics that a barrier always separates from every other kind of access.
 
     It holds for shared memory alone, since other blocks do not wait at the barrier.
     """
@@ -106,17 +124,26 @@ def race_free_loads(program: Program, roots: dict[Operand, Roots]) -> set[int]:
     def slots(i: Instruction) -> Roots:
         return frozenset(root for root in roots[i.operands[0]] if root >= 0)
 
-    written: dict[int, int] = defaultdict(int)
-    for i in program.instructions():
-        if i.op in ("store", "atomic"):
-            for slot in slots(i):
-                written[slot] |= intervals[id(i)]
+    accesses = [i for i in program.instructions() if i.op in ACCESSES]
+    used: dict[tuple[str, int], int] = defaultdict(int)
+    for i in accesses:
+        for slot in slots(i):
+            used[i.op, slot] |= intervals[id(i)]
+    # With fences, atomics also tell one another what has happened.
+    kinds = (
+        ("load",) if any(i.op == "fence" for i in program.instructions()) else ("load", "atomic")
+    )
     return {
         id(i)
-        for i in program.instructions()
-        if i.op == "load"
+        for i in accesses
+        if i.op in kinds
         and ANYWHERE not in slots(i)
-        and not any(written[slot] & intervals[id(i)] for slot in (ANYWHERE, *slots(i)))
+        and not any(
+            used[other, slot] & intervals[id(i)]
+            for other in ACCESSES
+            for slot in (ANYWHERE, *slots(i))
+            if other != i.op
+        )
     }
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...hardware.cycles import cycles
 from ...ir import ATOMICS, OPERATIONS, SPECIALS, Access, Axis, Instruction, Operand, Program, Trap
-from ...ir.flow import live_on_entry, shared_between_blocks
+from ...ir.flow import live_on_entry, loops, shared_between_blocks
 from ...ir.types import F16, I64
 from ..jit.structs import WARP_SIZE
 from ..ops import atomics, lanewise
@@ -62,6 +62,7 @@ class Code:
     operand_lists: np.ndarray
     frame_size: int
     uses: dict[analysis.Roots, analysis.Use]
+    has_loops: bool
     has_calls: bool
     has_barriers: bool
     has_grid_barriers: bool
@@ -151,7 +152,7 @@ class _Assembler:
         self.rows = _allocate_rows(program)
         self.frame_size = ROW_BYTES * (max(self.rows.values(), default=0) + 1)
         self.roots = analysis.find_roots(program)
-        self.race_free = analysis.race_free_loads(program, self.roots)
+        self.race_free = analysis.race_free_accesses(program, self.roots)
         self.guesses = analysis.guesses_for_cas(program)
         self.used = {r for i in program.instructions() if i.op != "watch" for r in i.operands}
         self.operand_lists: list[int] = []
@@ -189,6 +190,7 @@ class _Assembler:
             operand_lists=np.array(self.operand_lists, np.int64),
             frame_size=self.frame_size,
             uses=analysis.find_uses(program, self.roots),
+            has_loops=bool(loops(program)),
             has_calls=bool(self.names & {"call", "pass", "fetch"}),
             has_barriers=bool(self.names & set(analysis.BARRIERS)),
             has_grid_barriers="grid_barrier" in self.names,

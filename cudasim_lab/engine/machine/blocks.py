@@ -44,6 +44,7 @@ def build_block(m: Machine) -> int:
         own, declared = block.buffers[slot], m.buffers[slot]
         own.slot, own.size, own.space, own.data = slot, declared.size, declared.space, declared.data
         own.writable, own.checked, own.grain = declared.writable, declared.checked, declared.grain
+        own.uses_bits = declared.uses_bits
         if own.space != CONSTANT:
             own.data = allocate(m, _padded_size(m, own))
             own.written = allocate(m, _padded_size(m, own))

@@ -12,14 +12,19 @@ from ..checks.runaway import restart_deadline
 from ..jit.decorators import compiled, inlined
 from ..jit.lanes import ALL_LANES, count, first, write
 from ..jit.structs import WARP_SIZE, pointer_to, words
+from ..ops.backup import undo
+from ..ops.deferred import apply_deferred
 from ..ops.memory import TURNS
 from ..state.heap import allocate, free_all
 from ..state.layout import (
-    DISCARDED,
+    APPLY_DEFERRED,
+    DISCARD,
     FINISHED,
     NEW,
     RUNNING,
     STUCK_IN_GRID,
+    UNDO,
+    WORK,
     Block,
     Machine,
     Site,
@@ -28,6 +33,7 @@ from ..state.layout import (
 from ..state.opcodes import GRID_BARRIER
 from .blocks import as_block, build_block, find_barrier, finish_block, pass_barrier, start_block
 from .interpreter import BLOCKED, PAUSED, YIELDED, random_number, run_warp
+from .worker import work
 
 as_machine, as_warp = pointer_to(Machine), pointer_to(Warp)
 _SITE_SIZE = ctypes.sizeof(Site)
@@ -154,13 +160,8 @@ def _next_warp(m: Machine) -> Warp:
 
 
 @inlined
-def advance(address: int) -> None:
-    """Run the launch at this address until it ends, or has used its fuel."""
-    m = as_machine(address)
-    if m.status == DISCARDED:
-        free_all(m)
-    elif m.status == NEW:
-        _begin(m)
+def _interpret(m: Machine) -> None:
+    """Until the launch ends, or has used its fuel."""
     while m.status == RUNNING and m.fuel > 0:
         # A pause must leave no mark on the schedule, so nothing is chosen afresh after one.
         warp = m.paused if m.paused else _next_warp(m)
@@ -171,3 +172,22 @@ def advance(address: int) -> None:
         if outcome == BLOCKED or outcome == YIELDED:
             warp.block.ready &= ~(1 << warp.number)
             warp.block.yielded |= (outcome == YIELDED) << warp.number
+
+
+@inlined
+def advance(address: int) -> None:
+    """The one way in from Python: does the job that the machine at this address has been given."""
+    m = as_machine(address)
+    if m.job == DISCARD:
+        free_all(m)
+    elif m.job == UNDO:
+        undo(m)
+    elif m.job == APPLY_DEFERRED:
+        apply_deferred(m.team)
+    else:
+        if m.status == NEW:
+            _begin(m)
+        if m.job == WORK:
+            work(m)
+        else:
+            _interpret(m)

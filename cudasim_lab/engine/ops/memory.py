@@ -6,6 +6,7 @@ from there, `deltas`. This module moves the bytes, and shows each move to the ch
 
 from ...ir.types import OFFSET_BITS
 from ..checks.bounds import OFFSET_MASK, check_index, is_allowed, refuse
+from ..checks.claims import claim, must_claim
 from ..checks.counting import count_atomics, count_request
 from ..checks.footprints import leave_footprint
 from ..checks.patterns import pattern_of
@@ -14,11 +15,12 @@ from ..checks.races import (
     check_load,
     check_store,
     check_warp,
-    load_may_race,
+    may_race,
     signal_by_store,
 )
+from ..checks.shortcuts import offer_shortcut
 from ..checks.trace import trace_access
-from ..checks.uninitialized import check_loaded, check_written, note_row_written, note_written
+from ..checks.uninitialized import check_loaded, check_written, note_halves_written, note_written
 from ..jit.decorators import compiled, inlined
 from ..jit.lanes import (
     ALL_LANES,
@@ -33,14 +35,16 @@ from ..jit.lanes import (
     peek,
     peek_halves,
     poke,
-    poke_row,
+    poke_halves,
     read,
     write,
 )
+from ..jit.native import prefetch
 from ..jit.structs import WARP_SIZE, Words
 from ..state.layout import (
     GLOBAL,
     LOCAL,
+    POISON,
     RESULT_USED,
     VOLATILE,
     WRAPS,
@@ -50,8 +54,10 @@ from ..state.layout import (
     Pattern,
     Warp,
 )
-from ..state.opcodes import LOAD, STORE
+from ..state.opcodes import ATOMIC_OP, LOAD, STORE
 from .atomics import ADD, EXCH, FLOAT, IN_GLOBAL, combine
+from .backup import back_up
+from .deferred import defer
 
 # A warp lets others run after this many turns round its loops. Looking at memory in vain, as a
 # thread does that waits for a lock, counts as a good part of that.
@@ -103,7 +109,7 @@ def _load(
         values = values << op.spare_bits >> op.spare_bits
     write(result, values, pattern.mask)
 
-    if load_may_race(op, buffer):
+    if may_race(op, buffer):
         check_load(m, warp, op, buffer, pattern, start)
         m.watched |= buffer.space == GLOBAL
         warp.exposed = 1
@@ -117,9 +123,11 @@ def _store(
     values: Words,
 ) -> None:  # fmt: skip
     unsettled = check_warp(m, warp, op, buffer, pattern, start) if buffer.checked else 0
-    if pattern.contiguous and buffer.space != LOCAL and not unsettled:
-        poke_row(buffer.data + start, op.size, read(values))
-        note_row_written(op, buffer, start)
+    in_halves = pattern.step == op.size and pattern.mask == ALL_LANES
+    if in_halves and buffer.space != LOCAL and not unsettled:
+        second = start + deltas[HALF_WARP]
+        poke_halves(buffer.data + start, buffer.data + second, op.size, read(values))
+        note_halves_written(op, buffer, start, second)
     else:
         for lane in each(pattern.mask):
             offset = start + deltas[lane]
@@ -131,6 +139,19 @@ def _store(
     m.changed |= buffer.space != LOCAL
 
 
+@inlined
+def _count_up(buffer: Buffer, lanes: int, deltas: Words, start: int, values: Words) -> int:
+    """A histogram's atomics, which need no check. Returns the lanes that turn out to need one."""
+    data = buffer.data + start
+    for lane in each(lanes if buffer.grain >= 2 or not buffer.written else 0):
+        old = peek(data + deltas[lane], 4)
+        if old == POISON:
+            break
+        poke(data + deltas[lane], 4, old + values[lane])
+        lanes ^= 1 << lane
+    return lanes
+
+
 @compiled
 def _atomic(
     m: Machine, warp: Warp, op: Op, buffer: Buffer, pattern: Pattern, deltas: Words, start: int,
@@ -138,7 +159,13 @@ def _atomic(
 ) -> None:  # fmt: skip
     used, changed = op.flags & RESULT_USED != 0, False
     variant = op.variant | (IN_GLOBAL if buffer.space == GLOBAL else 0)
-    for lane in each(pattern.mask):
+    lanes = pattern.mask
+    if buffer.defers:
+        defer(m, warp, op, buffer, pattern, start, values)
+        lanes = 0
+    elif op.variant & (15 | FLOAT) == ADD and op.size == 4 and not (used or may_race(op, buffer)):
+        lanes, changed = _count_up(buffer, lanes, deltas, start, values), True
+    for lane in each(lanes):
         offset = start + deltas[lane]
         if buffer.written and (used or op.variant & 15 != EXCH):
             check_written(m, warp, op, buffer, lane, offset)
@@ -148,7 +175,7 @@ def _atomic(
         poke(buffer.data + offset, op.size, new)
         result[lane] = old
         changed |= new != old
-        if buffer.checked:
+        if may_race(op, buffer):
             check_atomic(m, warp, op, buffer, lane, offset, new != old)
     count_atomics(m, op, buffer, pattern, start, op.variant & (15 | FLOAT) == ADD)
     m.changed |= changed
@@ -166,6 +193,20 @@ def _buffer(m: Machine, warp: Warp, slot: int) -> Buffer:
 
 
 @inlined
+def _look_ahead(warp: Warp, buffer: Buffer, pattern: Pattern, start: int) -> None:
+    """Hide the host's own waits for memory, as a GPU hides its own by switching warps."""
+    here = buffer.data + start
+    if pattern.step < 0:
+        for lane in each(pattern.firsts):
+            prefetch(here + pattern.deltas[lane])
+    else:  # this warp of a later block will most likely move on as far again
+        later = here + 2 * (here - pattern.previous[warp.number])
+        pattern.previous[warp.number] = here
+        prefetch(later)
+        prefetch(later + pattern.deltas[HALF_WARP])
+
+
+@inlined
 def access(
     m: Machine, warp: Warp, op: Op, mask: int, addresses: Words, values: Words, expected: Words,
     result: Words,
@@ -179,10 +220,18 @@ def access(
         lanes, deltas = pattern.mask, pattern.deltas
         if not is_allowed(op, buffer, pattern, start):
             return refuse(m, warp, op, buffer, lanes, addresses)
+        if buffer.space == GLOBAL:
+            _look_ahead(warp, buffer, pattern, start)
         if op.request:
             count_request(m, warp, op, buffer, pattern, start, pending == mask)
         if buffer.marks:
             leave_footprint(op, buffer, pattern, start)
+        if must_claim(op, buffer) and not claim(m, warp, op, buffer, pattern, start):
+            return lanes
+        if buffer.defers and op.opcode != ATOMIC_OP:  # a wild pointer, which would miss the atomics
+            return lanes
+        if buffer.saved and op.opcode != LOAD:
+            back_up(m, op, buffer, pattern, start)
 
         if buffer.space == LOCAL:  # each thread has a copy of its own
             homes = (lane_numbers() + warp.number * WARP_SIZE) * buffer.size
@@ -190,6 +239,8 @@ def access(
             deltas = m.scratch
         if op.opcode == LOAD:
             _load(m, warp, op, buffer, pattern, deltas, start, result)
+            if m.team and lanes == mask:
+                offer_shortcut(m, op, buffer, pattern, start, address)
         elif op.opcode == STORE:
             _store(m, warp, op, buffer, pattern, deltas, start, values)
         else:

@@ -6,8 +6,8 @@ have exited or never existed.
 
 from ..checks.ordering import syncwarp
 from ..checks.reports import report
-from ..jit.decorators import compiled
-from ..jit.lanes import ALL_LANES, choose, each, first, lane_numbers, read, write
+from ..jit.decorators import compiled, inlined
+from ..jit.lanes import ALL_LANES, Row, choose, each, first, gather, lane_numbers, read, write
 from ..jit.structs import Words, words
 from ..state.layout import ABSENT_LANE, MASKS_DIFFER, NOT_IN_MASK, POISON, Machine, Op, Warp
 from ..state.opcodes import (
@@ -52,17 +52,33 @@ def arrive(
     warp.at_sync |= mask
 
     if SHUFFLE <= op.variant <= SHUFFLE_XOR:
-        # A width splits the warp into segments. A lane that reaches out of its own keeps its value.
-        operand, span = read(operands) & 31, read(widths) - 1 & 31
-        low = lanes & (span ^ 31)
-        if op.variant == SHUFFLE:
-            sources = low | operand & span
-        elif op.variant == SHUFFLE_UP:
-            sources = choose(lanes - operand < low, lanes, lanes - operand)
-        else:
-            sources = lanes + operand if op.variant == SHUFFLE_DOWN else lanes ^ operand
-            sources = choose(sources > (low | span), lanes, sources)
-        write(warp.sync_sources, sources, mask)
+        write(warp.sync_sources, _sources(op, operands, widths), mask)
+
+
+@inlined
+def _sources(op: Op, operands: Words, widths: Words) -> Row:
+    """A width splits the warp into segments. A lane that reaches out of its own keeps its value."""
+    lanes, operand, span = lane_numbers(), read(operands) & 31, read(widths) - 1 & 31
+    low = lanes & (span ^ 31)
+    if op.variant == SHUFFLE:
+        return low | operand & span
+    if op.variant == SHUFFLE_UP:
+        return choose(lanes - operand < low, lanes, lanes - operand)
+    sources = lanes + operand if op.variant == SHUFFLE_DOWN else lanes ^ operand
+    return choose(sources > (low | span), lanes, sources)
+
+
+@inlined
+def shuffle_at_once(
+    op: Op, mask: int, named: Words, values: Words, operands: Words, widths: Words, result: Words
+) -> bool:
+    """A whole warp that names all its lanes waits for nobody. `result` is a row of its own."""
+    is_whole = mask == ALL_LANES and ((read(named) & ALL_LANES) == ALL_LANES) == ALL_LANES
+    if not is_whole or not SHUFFLE <= op.variant <= SHUFFLE_XOR:
+        return False
+    write(result, _sources(op, operands, widths) << 3, ALL_LANES)
+    write(result, gather(int(values), result, 8), ALL_LANES)
+    return True
 
 
 @compiled

@@ -6,11 +6,10 @@ from numba import types
 
 from ..jit.decorators import compiled
 from ..jit.lanes import call, primitive
-from ..jit.structs import WORD, words
+from ..jit.structs import CACHE_LINE, WORD, words
 from .layout import Machine
 
 CHUNK = 1 << 16
-CACHE_LINE = 64
 
 
 @primitive(types.int64(types.int64))

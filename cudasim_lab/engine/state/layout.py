@@ -12,7 +12,13 @@ SPACES = ("global", "shared", "local", "constant")
 READ, WRITE, ATOMIC = range(3)
 
 # Machine.status
-NEW, RUNNING, FINISHED, STOPPED, DISCARDED = range(5)
+NEW, RUNNING, FINISHED, STOPPED = range(4)
+
+# Machine.job: what Python wants of the engine
+INTERPRET, WORK, APPLY_DEFERRED, UNDO, DISCARD = range(5)
+
+# Machine.doubt: what a compiled launch must be tried again with
+NEEDS_INTERPRETER, NEEDS_CAREFUL_INDICES, NEEDS_STAMPS, NEEDS_ONE_CORE = range(1, 5)
 
 # Op.flags
 VOLATILE, COPIES, RESULT_USED, RACE_FREE = 1, 2, 4, 8  # of an access
@@ -93,7 +99,7 @@ class Site(Struct):
     constant_passes: int
     collisions: int
     raced: int
-    pattern: Pattern
+    patterns: Words  # a few, since a guard or a tree has it run with several sets of lanes
     reports: Report
 
 
@@ -104,14 +110,17 @@ class Pattern(Struct):
     """
 
     deltas: Lanes  # 0 in the lanes that are inactive
+    previous: Lanes  # each warp's last address on the host, to guess its next from
     mask: int
     space: int
     low: int
     high: int
     bits: int  # set in any delta
+    in_line: int  # whether each active lane is as many elements past the first as it is lanes
     contiguous: int  # all 32 lanes, on neighbouring elements
     step: int  # from lane to lane within each half of the warp, if it is always the same; else -1
     firsts: int  # the lanes that are the first on their address
+    edges: int  # enough of those to reach every page that the lanes do
     witnesses: int  # the lanes that the race check has to see
     version: int  # goes up whenever the pattern changes
     costs: Cost  # for each position of the first lane in its cache line
@@ -146,7 +155,52 @@ class Buffer(Struct):
     marks: int  # the address of a byte for each byte, with a bit for each kind of access; or 0
     marked_from: int
     marked_to: int
+    saved: Words  # its pages' backups, if it has any
+    # These are for compiled launches.
+    defers: int  # whether atomics on it are only listed
+    uses_bits: int
+    bits_read: Words
+    bits_written: Words
+    claims: Claim  # a few for each warp
+    era: int  # a claim from an earlier one has lapsed
     shadows: Lanes  # the addresses of the race check's tables, each 0 until it is needed
+
+
+class Claim(Struct):
+    """Elements that the lanes of a warp were the first to touch."""
+
+    offsets: Lanes
+    mask: int
+    size: int
+    thread_id: int
+    era: int
+
+
+class Shortcut(Struct):
+    """A pattern that one load of a compiled kernel may use with no help."""
+
+    deltas: Lanes
+    previous: Lanes  # as in a Pattern
+    mask: int
+    step: int
+    second_half: int  # the delta of lane 16
+    lowest: int  # address for the first lane
+    span: int  # from there to the highest
+    to_host: int  # added to an address, it gives the host's
+    waits: int
+    buffer: Buffer
+    costs: Cost  # for each position in the cache line...
+    opened_low: int  # ...that has a bit in one of these
+    opened_high: int
+
+
+class Deferred(Struct):
+    """One lane's atomic, which has yet to be done."""
+
+    block: int
+    op: Op
+    address: int  # the host's
+    value: int
 
 
 class Warp(Struct):
@@ -181,6 +235,8 @@ class Warp(Struct):
     seen: Words  # 32 x 32: the clock up to which one lane is ordered after another
     cycles: int
     waits: int  # for global memory
+    next_pc: int  # where a compiled kernel is to go on, after a barrier
+    claims_made: int
 
 
 class Block(Struct):
@@ -193,6 +249,7 @@ class Block(Struct):
     ready: int  # a bit for each warp that can run
     yielded: int  # and for each that is letting the others run
     votes: int  # for a counting barrier
+    last_votes: int
     turns: int
     clock: int  # ticks at every barrier, syncwarp and fence
     barrier_clock: int
@@ -250,9 +307,25 @@ class TraceRecord(Struct):
     depth: int  # of calls that are not inlined
 
 
-class Machine(Struct):
-    """One launch."""
+class Team(Struct):
+    """What the cores of a compiled launch share."""
 
+    kernel: int  # the address of its machine code
+    machines: Words
+    cores: int
+    batch: int  # blocks that a core takes at a time
+    order_matters: int  # whether the result depends on which warp's atomics come first
+    pause_at_copy: int  # the value of `Machine.next_copy` past which the backups take too much
+    # Each of these is the address of a word in a cache line of its own.
+    next_block: Words
+    pausing: Words
+    stop: Words
+
+
+class Machine(Struct):
+    """One launch or, if that is compiled, one core's share of it."""
+
+    job: int
     status: int
     # What is left of this slice of the simulator's own time. Nothing but pausing may depend on it.
     fuel: int
@@ -333,6 +406,21 @@ class Machine(Struct):
     longest_cycles: int
     most_waits: int
 
+    next_copy: Words  # the address of the word that says where a page's backup goes
+
+    team: Team
+    doubt: int
+    doubted_slot: int
+    would_yield: int  # whether the interpreter would have switched to another warp or block
+    assist: int  # the address of the function that does instructions for the kernel
+    rows: int  # that function's four operands and its result
+    tallies: Words  # for each pc that starts a straight run: its warps, and their lanes
+    shortcuts: Shortcut  # by pc
+    uses: Words  # of each shortcut, at each position in the cache line: 1 more, or 0 if closed
+    deferred: Deferred
+    deferred_count: int
+    deferred_done: int
+
     allocations: Words
     spare: int
     spare_size: int
@@ -340,4 +428,5 @@ class Machine(Struct):
     keys: Lanes
 
 
-lay_out(Op, Site, Pattern, Cost, Buffer, Warp, Block, Fact, Report, TraceRecord, Machine)
+lay_out(Op, Site, Pattern, Cost, Buffer, Claim, Shortcut, Deferred)
+lay_out(Warp, Block, Fact, Report, TraceRecord, Team, Machine)

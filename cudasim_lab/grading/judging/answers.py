@@ -28,6 +28,7 @@ from ...diagnostics import (
     NotSimulatedError,
     format_error,
 )
+from ...engine.compiler import policy
 from ...hardware import find_model
 from ...runtime import Config, Launch, Request, View, limits, simulator
 from ...runtime.device.contexts import Device
@@ -103,11 +104,13 @@ class Answers(Protocol):
 
 @contextmanager
 def step_limit(steps: int) -> Iterator[None]:
-    before, limits.steps = limits.steps, steps
+    """Nothing is compiled either: checks are short, and a class's grader has all the cores busy."""
+    before = limits.steps, policy.compiling
+    limits.steps, policy.compiling = steps, "never"
     try:
         yield
     finally:
-        limits.steps = before
+        limits.steps, policy.compiling = before
 
 
 def replay(

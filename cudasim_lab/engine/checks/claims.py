@@ -1,0 +1,116 @@
+"""The quick race check of compiled launches: a bit for each element, read and written.
+
+In most kernels, no element that is written is touched by any other thread, and then there can be
+no race. That takes two bits to prove, where `races.py` takes a stamp of 64 or more. If it is not
+so, the launch starts again with the stamps. The bits also show whether two cores have met.
+
+Shared memory's bits are cleared at each barrier, since that orders all the threads that reach it.
+"""
+
+import ctypes
+
+from ..jit.decorators import compiled, inlined
+from ..jit.lanes import ALL_LANES, FIRST_HALF, HALF_WARP, each, first, read, write
+from ..jit.structs import Words
+from ..state.heap import allocate
+from ..state.layout import (
+    NEEDS_STAMPS,
+    RACE_FREE,
+    SHARED,
+    Buffer,
+    Claim,
+    Machine,
+    Op,
+    Pattern,
+    Warp,
+)
+from ..state.opcodes import ATOMIC_OP, LOAD
+
+_CLAIM_SIZE = ctypes.sizeof(Claim)
+_RECENT = 4  # claims of each warp: enough to load a float4 and then store it
+_WAS_READ, _WAS_WRITTEN = 1, 2
+
+
+@inlined
+def _has_any(bits: Words, word: int, low: int, high: int) -> bool:
+    return int(bits) != 0 and (bits[word] & low | bits[word + 1] & high) != 0
+
+
+@inlined
+def _mark(op: Op, buffer: Buffer, offset: int, run: int) -> int:
+    """Set a `run` of up to 32 bits. Returns what had been done to those elements before."""
+    cell = offset >> buffer.grain
+    word, low, high = cell >> 6, run << (cell & 63), run >> 1 >> 63 - (cell & 63)
+    before = _WAS_READ if _has_any(buffer.bits_read, word, low, high) else 0
+    before |= _WAS_WRITTEN if _has_any(buffer.bits_written, word, low, high) else 0
+    bits = buffer.bits_read if op.opcode == LOAD else buffer.bits_written
+    bits[word] |= low
+    bits[word + 1] |= high
+    return before
+
+
+@compiled
+def _is_its_own(warp: Warp, op: Op, buffer: Buffer, pattern: Pattern, start: int) -> bool:
+    """Whether each lane has lately claimed this very element, and nobody has touched it since."""
+    for k in range(_RECENT if buffer.claims else 0):
+        claim = buffer.claims[_RECENT * warp.number + k]
+        is_current = claim.thread_id == warp.thread_id and claim.era == buffer.era
+        same = claim.mask & (read(claim.offsets) == read(pattern.deltas) + start)
+        if is_current and op.size <= claim.size and not pattern.mask & ~same:
+            return True
+    return False
+
+
+@inlined
+def must_claim(op: Op, buffer: Buffer) -> bool:
+    return buffer.uses_bits != 0 and not (op.flags & RACE_FREE and buffer.space == SHARED)
+
+
+@inlined
+def clear_claims(m: Machine, buffer: Buffer) -> None:
+    """For a block's shared array."""
+    count = (buffer.size >> buffer.grain >> 6) + 2
+    if not buffer.bits_read:
+        buffer.bits_read, buffer.bits_written = allocate(m, 8 * count), allocate(m, 8 * count)
+    for word in range(count):
+        buffer.bits_read[word] = buffer.bits_written[word] = 0
+    buffer.era += 1
+
+
+@compiled
+def claim(m: Machine, warp: Warp, op: Op, buffer: Buffer, pattern: Pattern, start: int) -> bool:
+    """Mark an access. Returns False if the bits cannot rule out a race."""
+    if op.opcode == LOAD and not buffer.bits_read:  # a wild pointer has come from another array
+        return False
+    cells, before = op.size >> buffer.grain, 0
+    if cells == 1 and pattern.in_line:
+        before = _mark(op, buffer, start, pattern.mask >> first(pattern.mask))
+    elif cells == 1 and pattern.step == op.size and pattern.firsts == ALL_LANES:
+        before = _mark(op, buffer, start, FIRST_HALF)
+        before |= _mark(op, buffer, start + pattern.deltas[HALF_WARP], FIRST_HALF)
+    else:
+        for lane in each(pattern.firsts):
+            before |= _mark(op, buffer, start + pattern.deltas[lane], (1 << cells) - 1)
+    if buffer.checked:  # by stamps, as well
+        return True
+
+    if op.opcode == ATOMIC_OP:
+        before = _WAS_WRITTEN
+    if not before and pattern.firsts == pattern.mask:
+        if not buffer.claims:
+            buffer.claims = allocate(m, _RECENT * m.warps_per_block * _CLAIM_SIZE)
+        warp.claims_made += 1
+        new = buffer.claims[_RECENT * warp.number + (warp.claims_made & _RECENT - 1)]
+        new.thread_id, new.era, new.mask, new.size = (
+            warp.thread_id,
+            buffer.era,
+            pattern.mask,
+            op.size,
+        )
+        write(new.offsets, read(pattern.deltas) + start, ALL_LANES)
+    elif op.opcode == ATOMIC_OP or not _is_its_own(warp, op, buffer, pattern, start):
+        if op.opcode != LOAD or before & _WAS_WRITTEN:
+            m.doubt, m.doubted_slot = NEEDS_STAMPS, buffer.slot
+            return False
+        buffer.era += 1  # threads share an element, and it may be one that a claim names
+    return True

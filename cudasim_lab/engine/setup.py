@@ -1,0 +1,164 @@
+"""Lays a launch out in the structs that the engine works on."""
+
+import ctypes
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from ..hardware.cycles import STEP
+from ..ir import Program
+from .build import load_engine
+from .jit.structs import WARP_SIZE, aligned_zeros
+from .machine.analysis import Use, uses_by_slot
+from .machine.assembler import Code
+from .outcome import Memory, Settings
+from .state import layout
+from .state.layout import Buffer, Machine
+
+_ROOM = 1 << 22  # facts and remembered accesses, of 64 bytes each
+_SHUFFLED_RESIDENTS = 4
+_BLOCKS_TIMED = 1 << 14
+_FOR_EVER = 1 << 62  # cycles
+
+
+@dataclass
+class Task:
+    """What is to be run."""
+
+    program: Program
+    code: Code
+    arguments: Sequence[int]
+    memory: Mapping[int, Memory]  # by slot
+    settings: Settings
+
+    @property
+    def blocks(self) -> int:
+        return math.prod(self.settings.grid)
+
+    @property
+    def warps(self) -> int:
+        return self.blocks * -(-math.prod(self.settings.block) // WARP_SIZE)
+
+    @cached_property
+    def uses(self) -> dict[int, Use]:
+        slots = (*range(1, len(self.program.arrays) + 1), *self.memory)
+        return uses_by_slot(self.code.uses, self.arguments, slots)
+
+    @cached_property
+    def outputs(self) -> dict[int, Memory]:
+        """The global memory that it may write."""
+        return {
+            slot: allocation
+            for slot, allocation in self.memory.items()
+            if allocation.space != "constant"
+            and (self.uses[slot].stores or self.uses[slot].atomics)
+        }
+
+
+class Setup:
+    """A `Machine` that is ready to run a task, and the arrays that it points to."""
+
+    def __init__(self, task: Task) -> None:
+        self._advance, self._task = load_engine(), task
+        self._kept: list[np.ndarray] = []
+        program, code, settings = task.program, task.code, task.settings
+        blocks, threads = math.prod(settings.grid), math.prod(settings.block)
+        thread_bits = (max(threads, WARP_SIZE) - 1).bit_length()
+        id_shift = len(code.instructions).bit_length()
+        self.machine: Any  # to Python, its pointers are plain addresses
+        m = self.machine = Machine.at(self.address(aligned_zeros(ctypes.sizeof(Machine))))
+        Machine.__init__(
+            m,
+            code=ctypes.addressof(code.ops),
+            code_size=len(code.instructions),
+            operand_lists=self.address(code.operand_lists),
+            frame_size=code.frame_size,
+            max_depth=settings.call_depth + 1 if code.has_calls else 1,
+            array_count=len(program.arrays),
+            dimensions=(*settings.block, *settings.grid, settings.shared_bytes),
+            blocks=blocks,
+            threads_per_block=threads,
+            warps_per_block=-(-threads // WARP_SIZE),
+            keep_going=settings.keep_going,
+            resident_goal=1,
+            resident_limit=min(settings.resident_blocks, blocks),
+            thread_bits=thread_bits,
+            id_shift=id_shift,
+            clock_shift=id_shift + thread_bits + (blocks - 1).bit_length(),
+            grid_clock=1,
+            has_barriers=code.has_barriers,
+            has_fences=code.has_fences,
+            remembers_all=code.has_fences or code.has_partial_syncwarps,
+            room=_ROOM,
+            room_for_facts=_ROOM // 2,
+            allowance=min(settings.steps * STEP, _FOR_EVER),
+            blocks_timed=min(blocks, _BLOCKS_TIMED),
+        )
+        if settings.schedule:
+            # RandomState's numbers are the same in every version of NumPy.
+            generator = np.random.RandomState(settings.schedule % 2**32)
+            m.random = int(generator.randint(2**62, dtype=np.int64)) | 1
+            m.resident_goal = min(_SHUFFLED_RESIDENTS, m.resident_limit)
+            self._point("block_order", generator.permutation(blocks))
+        if traced := settings.traced_blocks:
+            m.traced_count = len(traced)
+            m.records_per_block = max(1, settings.trace_events // len(traced))
+            self._point("traced_blocks", traced)
+        self._bind()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.do(layout.DISCARD)
+
+    def do(self, job: int) -> None:
+        self.machine.job = job
+        self._advance(ctypes.addressof(self.machine))
+
+    def buffer(self, slot: int) -> Buffer:
+        return Buffer.at(self.machine.buffers, slot)
+
+    def address(self, array: np.ndarray) -> int:
+        self._kept.append(array)
+        return array.ctypes.data
+
+    def _point(self, field: str, words: Sequence[int] | np.ndarray) -> None:
+        setattr(self.machine, field, self.address(np.asarray(words, np.int64)))
+
+    def _bind(self) -> None:
+        m, task = self.machine, self._task
+        arguments, memory, arrays = task.arguments, task.memory, task.program.arrays
+        self._point("arguments", [*arguments, *task.program.constants])
+        m.argument_count = len(arguments) + len(task.program.constants)
+        m.buffer_count = max(memory, default=len(arrays)) + 1
+        self._point("buffers", np.zeros(m.buffer_count * ctypes.sizeof(Buffer) // 8, np.int64))
+
+        for slot, use in task.uses.items():
+            buffer = self.buffer(slot)
+            if slot in memory:
+                allocation = memory[slot]
+                space, buffer.size = allocation.space, allocation.data.size
+                buffer.data = self.address(allocation.data)
+                if (written := allocation.written) is not None:
+                    buffer.written = self.address(written)
+                # With fences, kernels in two streams may take turns in ways that marks cannot show.
+                if task.settings.footprints and not task.code.has_fences:
+                    buffer.marks = self.address(np.zeros(buffer.size, np.uint8))
+                    buffer.marked_from = buffer.size
+            else:
+                array = arrays[slot - 1]
+                space = array.space
+                buffer.size = task.settings.shared_bytes if array.shape is None else array.nbytes
+                if array.data is not None:
+                    buffer.data = self.address(np.frombuffer(array.data, np.uint8))
+            buffer.slot, buffer.space = slot, layout.SPACES.index(space)
+            buffer.grain = use.narrowest.bit_length() - 1
+            buffer.writable = space != "constant" and (use.stores or use.atomics)
+            # Atomics cannot race with one another, but they carry what fences publish.
+            may_race = use.stores or use.loads or task.code.has_fences or task.settings.probe
+            buffer.checked = bool(buffer.writable and may_race and space != "local")
