@@ -60,7 +60,7 @@ def _interpret(
         m = setup.machine
         m.fuel = min(SLICE, _FIRST_SLICE)
         if plan:
-            stack.enter_context(Backups(task)).attach(setup)
+            Backups(task, stack).attach(setup)
         while True:
             setup.do(layout.INTERPRET)
             if plan and (m.printed or results.has_raced(m)):

@@ -136,7 +136,7 @@ class Setup:
         self._point("arguments", [*arguments, *task.program.constants])
         m.argument_count = len(arguments) + len(task.program.constants)
         m.buffer_count = max(memory, default=len(arrays)) + 1
-        self._point("buffers", np.zeros(m.buffer_count * ctypes.sizeof(Buffer) // 8, np.int64))
+        m.buffers = self.address(aligned_zeros(m.buffer_count * ctypes.sizeof(Buffer)))
 
         for slot, use in task.uses.items():
             buffer = self.buffer(slot)

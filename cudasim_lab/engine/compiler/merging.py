@@ -12,7 +12,7 @@ from ..outcome import SITE, Incident, Outcome, Traffic
 from ..setup import Setup, Task
 from ..state import layout
 
-_WORDS_AT_ONCE = 1 << 14
+_WORDS_AT_ONCE = 1 << 13  # so that what NumPy makes on the way stays in the cache
 
 
 @dataclass
@@ -24,18 +24,27 @@ class Share:
     written: dict[int, np.ndarray] = field(default_factory=dict)
 
 
+def _cores_have_met(shares: list[Share], slot: int) -> bool:
+    """Whether one has written an element that another has touched."""
+    for start in range(0, shares[0].written[slot].size, _WORDS_AT_ONCE):
+        part = slice(start, start + _WORDS_AT_ONCE)
+        written = touched = None  # by the cores so far
+        for share in shares:
+            own = share.written[slot][part]
+            all_own = own | share.read[slot][part] if slot in share.read else own
+            if written is None or touched is None:
+                written, touched = own, all_own
+            elif (own & touched).max() or (slot in share.read and (all_own & written).max()):
+                return True
+            elif share is not shares[-1]:
+                written, touched = written | own, touched | all_own
+    return False
+
+
 def doubt_about(shares: list[Share]) -> int:
     """What no core could tell by itself."""
-    for slot in shares[0].written:
-        read, written = shares[0].read.get(slot), shares[0].written[slot]
-        for share in shares[1:]:
-            if (written & share.written[slot]).any():
-                return layout.NEEDS_ONE_CORE
-            if read is not None:
-                if (read & share.written[slot]).any() or (written & share.read[slot]).any():
-                    return layout.NEEDS_ONE_CORE
-                read = read | share.read[slot]
-            written = written | share.written[slot]
+    if any(_cores_have_met(shares, slot) for slot in shares[0].written):
+        return layout.NEEDS_ONE_CORE
     machines = [share.setup.machine for share in shares]
     # Which thread a finding names depends on the order of the warps.
     if any(m.would_yield for m in machines) and any(m.last_report for m in machines):

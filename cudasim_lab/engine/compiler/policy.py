@@ -20,12 +20,12 @@ _TO_START_CORES = 500_000
 _TO_COMPILE, _TO_COMPILE_AN_INSTRUCTION = 15_000_000, 700_000
 _MOST_INSTRUCTIONS = 5000
 _PATIENCE = 3
+_MOST_CORES = 16  # each has bits of its own for every array that is written
 
 
 def available_cores() -> int:
-    return cores or (
-        len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    )
+    usable = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return cores or min(usable, _MOST_CORES)
 
 
 @dataclass

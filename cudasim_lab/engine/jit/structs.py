@@ -79,9 +79,9 @@ def lay_out(*structs: type[Struct]) -> None:
 
 
 def aligned_zeros(size: int) -> np.ndarray:
-    """Bytes that start on a cache line."""
-    room = np.zeros(size + CACHE_LINE, np.uint8)
-    return room[-room.ctypes.data % CACHE_LINE :][:size]
+    """Bytes that start on a cache line, and share none with what another core may be writing."""
+    room = np.zeros(size + 4 * CACHE_LINE, np.uint8)
+    return room[-room.ctypes.data % (2 * CACHE_LINE) :][:size]
 
 
 def _field_type(pointer: Pointer, name: str) -> Any:

@@ -145,7 +145,7 @@ def work(m: Machine) -> None:
                     m.doubt = 0
                 return
             finish_block(m, block)
-        is_full = m.deferred_count > ROOM // 8 or acquire(m.next_copy) > team.pause_at_copy
+        is_full = m.deferred_count > ROOM // 4 or acquire(m.next_copy) > team.pause_at_copy
         if is_full or first + team.batch >= m.blocks:
             release(team.pausing, 1)
     for pc in range(m.code_size):

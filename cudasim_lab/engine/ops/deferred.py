@@ -11,7 +11,7 @@ from ..state.layout import NEEDS_ONE_CORE, Buffer, Machine, Op, Pattern, Team, W
 from .atomics import IN_GLOBAL, combine
 
 _as_machine = pointer_to(Machine)
-ROOM = 1 << 21  # for each core
+ROOM = 1 << 20  # for each core
 
 
 @compiled
