@@ -1,31 +1,46 @@
-"""Time and peak memory of a vector add as it grows, each size in a process of its own."""
+"""The memory that checking adds to a vector add of 2^26 elements, each case in a new process."""
 
 import json
 import resource
 import sys
 
-from common import best_seconds, in_new_process, our_ladders, verdict
+import numpy as np
+import psutil
+from common import in_new_process, verdict
+from tutorial_kernels import CASES
+
+import cudasim_lab as lab
+from cudasim_lab import cuda
+
+N = 2**26
+OUTPUTS = ("uninitialized", "zeros", "an earlier result")
 
 
-def measure(n):
-    step = our_ladders()["vector_add/one_element_per_thread"]
-    step(1)[0]()
-    launch, check = step(n)
-    seconds = best_seconds(launch, 1)
-    assert check()
+def filled(value):
+    """With no host array, which would set the peak by itself."""
+    array = cuda.device_array(N, np.float32)
+    array[:] = value
+    return array
+
+
+def measure(output):
+    lab.use_backend("sim")
+    case = CASES["vector_add"]
+    kernel = case.kernel("python")
+    kernel[1, 1](*np.ones((3, 1), np.float32), 1)  # loads the engine
+    a, b = filled(1), filled(2)
+    out = cuda.device_array_like(a) if output == OUTPUTS[0] else filled(7 * (output != "zeros"))
+    before = psutil.Process().memory_info().rss
+    kernel[case.shape(N)](a, b, out, N)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return seconds, peak * (1 if sys.platform == "darwin" else 1024)
-
-
-def main():
-    for power in (20, 22, 24):
-        seconds, peak = in_new_process(__file__, 2**power)
-        print(f"2^{power}: {seconds / 2**power * 1e9:.1f} ns an element, {peak / 1e6:.0f} MB")
-    verdict(f"peak: {peak / 1e6:.0f} MB", "under 1 GB", peak < 1e9)
+    assert out[0] == out[N - 1] == 3
+    return (peak * (1 if sys.platform == "darwin" else 1024) - before) / (3 * a.nbytes)
 
 
 if __name__ == "__main__":
     if len(sys.argv) > 1:
-        print(json.dumps(measure(int(sys.argv[1]))))
+        print(json.dumps(measure(sys.argv[1])))
     else:
-        main()
+        for output in OUTPUTS:
+            share = in_new_process(__file__, output)
+            verdict(f"into {output}: {share:.0%} more than the arrays", "under 25%", share < 0.25)

@@ -76,7 +76,7 @@ def fill_cache() -> None:
 def _compile_in_child(tick: Callable[[], None]) -> None:
     """LLVM cannot be interrupted, but a process can be."""
     script = (
-        "import sys; sys.path[:] = sys.argv[1:];"
+        "import gc, sys; gc.disable(); sys.path[:] = sys.argv[1:];"
         "from cudasim_lab.engine.build import compile_here; compile_here()"
     )
     quiet = subprocess.DEVNULL

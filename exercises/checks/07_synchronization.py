@@ -195,7 +195,7 @@ def subtract_mean(t, n):
     x = t.floats(n, -900, 300) if n % 5 else t.floats(n, -300, 900)
     result, mean = t.call(x), x.mean(dtype=np.float64)
     for ready_made in (mean, -mean, mean * n):
-        t.expect(ready_made, ready_made)  # fails if the host hands a kernel an array that holds it
+        t.expect(ready_made, ready_made)  # fails if the host hands a kernel that number
     # Rounding errors grow with the length of a float32 sum.
     t.expect(result, x - mean, atol=0.01 if n < 1000 else 0.1)
     if n >= 5000:

@@ -11,7 +11,7 @@ import ctypes
 
 from ..jit.decorators import compiled, inlined
 from ..jit.lanes import ALL_LANES, FIRST_HALF, HALF_WARP, each, first, read, write
-from ..jit.structs import Words
+from ..jit.structs import Words, pointer_to
 from ..state.heap import allocate
 from ..state.layout import (
     NEEDS_STAMPS,
@@ -26,6 +26,7 @@ from ..state.layout import (
 )
 from ..state.opcodes import ATOMIC_OP, LOAD
 
+_as_claim = pointer_to(Claim)
 _CLAIM_SIZE = ctypes.sizeof(Claim)
 _RECENT = 4  # claims of each warp: enough to load a float4 and then store it
 _WAS_READ, _WAS_WRITTEN = 1, 2
@@ -50,15 +51,37 @@ def _mark(op: Op, buffer: Buffer, offset: int, run: int) -> int:
 
 
 @compiled
-def _is_its_own(warp: Warp, op: Op, buffer: Buffer, pattern: Pattern, start: int) -> bool:
-    """Whether each lane has lately claimed this very element, and nobody has touched it since."""
+def _mark_lanes(op: Op, buffer: Buffer, pattern: Pattern, start: int) -> int:
+    """As `_mark`, for each lane's element. Aligned ones never straddle two words."""
+    grain, run, deltas = buffer.grain, (1 << (op.size >> buffer.grain)) - 1, pattern.deltas
+    before = 0
+    if op.alignment < op.size - 1:
+        for lane in each(pattern.firsts):
+            before |= _mark(op, buffer, start + deltas[lane], run)
+        return before
+    is_load = op.opcode == LOAD
+    own = buffer.bits_read if is_load else buffer.bits_written
+    other = buffer.bits_written if is_load or not buffer.bits_read else buffer.bits_read
+    in_own = in_other = 0
+    for lane in each(pattern.firsts):
+        cell = start + deltas[lane] >> grain
+        word, bits = cell >> 6, run << (cell & 63)
+        in_own, in_other = in_own | own[word] & bits, in_other | other[word] & bits
+        own[word] |= bits
+    before = (_WAS_READ if is_load else _WAS_WRITTEN) if in_own else 0
+    return before | ((_WAS_WRITTEN if is_load else _WAS_READ) if in_other else 0)
+
+
+@compiled
+def _own_claim(warp: Warp, op: Op, buffer: Buffer, pattern: Pattern, start: int) -> Claim:
+    """Null unless each lane has lately claimed this very element, and nobody else has used it."""
     for k in range(_RECENT if buffer.claims else 0):
         claim = buffer.claims[_RECENT * warp.number + k]
-        is_current = claim.thread_id == warp.thread_id and claim.era == buffer.era
-        same = claim.mask & (read(claim.offsets) == read(pattern.deltas) + start)
-        if is_current and op.size <= claim.size and not pattern.mask & ~same:
-            return True
-    return False
+        if claim.thread_id == warp.thread_id and claim.era == buffer.era and op.size <= claim.size:
+            same = claim.mask & (read(claim.offsets) == read(pattern.deltas) + start)
+            if not pattern.mask & ~same:
+                return claim
+    return _as_claim(0)
 
 
 @inlined
@@ -82,6 +105,12 @@ def claim(m: Machine, warp: Warp, op: Op, buffer: Buffer, pattern: Pattern, star
     """Mark an access. Returns False if the bits cannot rule out a race."""
     if op.opcode == LOAD and not buffer.bits_read:  # a wild pointer has come from another array
         return False
+    kind = _WAS_READ if op.opcode == LOAD else _WAS_WRITTEN
+    if pattern.was_own:  # as in a loop that adds to one element
+        own = _own_claim(warp, op, buffer, pattern, start)
+        if own and own.marked & kind:
+            return True
+        pattern.was_own = 0
     cells, before = op.size >> buffer.grain, 0
     if cells == 1 and pattern.in_line:
         before = _mark(op, buffer, start, pattern.mask >> first(pattern.mask))
@@ -89,28 +118,27 @@ def claim(m: Machine, warp: Warp, op: Op, buffer: Buffer, pattern: Pattern, star
         before = _mark(op, buffer, start, FIRST_HALF)
         before |= _mark(op, buffer, start + pattern.deltas[HALF_WARP], FIRST_HALF)
     else:
-        for lane in each(pattern.firsts):
-            before |= _mark(op, buffer, start + pattern.deltas[lane], (1 << cells) - 1)
+        before = _mark_lanes(op, buffer, pattern, start)
     if buffer.checked:  # by stamps, as well
         return True
 
-    if op.opcode == ATOMIC_OP:
-        before = _WAS_WRITTEN
-    if not before and pattern.firsts == pattern.mask:
+    is_plain = op.opcode != ATOMIC_OP
+    if is_plain and not before and pattern.firsts == pattern.mask:
         if not buffer.claims:
             buffer.claims = allocate(m, _RECENT * m.warps_per_block * _CLAIM_SIZE)
         warp.claims_made += 1
         new = buffer.claims[_RECENT * warp.number + (warp.claims_made & _RECENT - 1)]
-        new.thread_id, new.era, new.mask, new.size = (
-            warp.thread_id,
-            buffer.era,
-            pattern.mask,
-            op.size,
-        )
+        new.thread_id, new.era, new.marked = warp.thread_id, buffer.era, kind
+        new.mask, new.size = pattern.mask, op.size
         write(new.offsets, read(pattern.deltas) + start, ALL_LANES)
-    elif op.opcode == ATOMIC_OP or not _is_its_own(warp, op, buffer, pattern, start):
-        if op.opcode != LOAD or before & _WAS_WRITTEN:
-            m.doubt, m.doubted_slot = NEEDS_STAMPS, buffer.slot
-            return False
+        return True
+    own = _own_claim(warp, op, buffer, pattern, start)
+    if is_plain and own:
+        pattern.was_own = own.marked & kind
+        own.marked |= kind if pattern.mask == own.mask and op.size == own.size else 0
+    elif op.opcode == LOAD and not before & _WAS_WRITTEN:
         buffer.era += 1  # threads share an element, and it may be one that a claim names
+    else:
+        m.doubt, m.doubted_slot = NEEDS_STAMPS, buffer.slot
+        return False
     return True

@@ -74,11 +74,12 @@ def pattern_of(m: Machine, op: Op, mask: int, addresses: Words, space: int) -> P
         pattern = _as_pattern(allocate(m, _PATTERN_SIZE))
         pattern.costs = allocate(m, LINE * _COST_SIZE)
         site.patterns[count(mask) % _KEPT] = int(pattern)
-    if not (
+    pattern.is_repeated = (
         pattern.mask == mask
         and pattern.space == space
         and not (read(addresses) - address != read(pattern.deltas)) & mask
-    ):
+    )
+    if not pattern.is_repeated:
         elsewhere = outside(read(addresses) - (address & ~OFFSET_MASK), OFFSET_MASK + 1)
         study(m, op, pattern, mask & ~elsewhere, addresses, space)
     return pattern

@@ -37,15 +37,14 @@ def settle(m: Machine, op: Op) -> None:
 @compiled
 def _open(m: Machine, op: Op, buffer: Buffer, pattern: Pattern, start: int, origin: int) -> None:
     shortcut = m.shortcuts[op.pc]
-    if (
-        shortcut.mask != pattern.mask
-        or int(shortcut.buffer) != int(buffer)
-        or shortcut.step != pattern.step
-        or shortcut.second_half != pattern.deltas[HALF_WARP]
-    ):
+    is_same = int(shortcut.pattern) == int(pattern) and shortcut.version == pattern.version
+    if not is_same or shortcut.mask != pattern.mask or int(shortcut.buffer) != int(buffer):
         settle(m, op)
         write(shortcut.deltas, read(pattern.deltas), ALL_LANES)
-        shortcut.mask, shortcut.buffer, shortcut.step = pattern.mask, buffer, pattern.step
+        shortcut.pattern, shortcut.version = pattern, pattern.version
+        shortcut.mask, shortcut.buffer = pattern.mask, buffer
+        in_halves = pattern.mask == ALL_LANES and (pattern.step == 0 or pattern.step == op.size)
+        shortcut.step = pattern.step if in_halves else -1
         shortcut.second_half = pattern.deltas[HALF_WARP]
         shortcut.lowest = origin - pattern.low
         shortcut.span = buffer.size - op.size - pattern.high + pattern.low
@@ -67,12 +66,15 @@ def _open(m: Machine, op: Op, buffer: Buffer, pattern: Pattern, start: int, orig
 def offer_shortcut(
     m: Machine, op: Op, buffer: Buffer, pattern: Pattern, start: int, address: int
 ) -> None:
-    """After a load. Each half of the warp must read one element, or sixteen neighbouring ones."""
-    is_regular = pattern.mask == ALL_LANES and (pattern.step == 0 or pattern.step == op.size)
+    """After a load. A rare pattern, as at the edge of an array, does not replace the usual one."""
+    shortcut = m.shortcuts[op.pc]
+    is_usual = int(shortcut.pattern) == int(pattern) or count(pattern.mask) >= count(shortcut.mask)
     is_watched = may_race(op, buffer) or must_claim(op, buffer) or buffer.marks != 0
     # The kernel itself looks for poison, which only whole words are sure to hold.
     hides_poison = buffer.written != 0 and buffer.grain < 2
-    if (is_regular or pattern.low == pattern.high) and not (
-        is_watched or hides_poison or buffer.space == LOCAL
+    if (
+        pattern.is_repeated
+        and is_usual
+        and not (is_watched or hides_poison or buffer.space == LOCAL)
     ):
         _open(m, op, buffer, pattern, start, address - start)

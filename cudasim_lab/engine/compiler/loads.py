@@ -6,7 +6,7 @@ from typing import Any
 from llvmlite import ir
 
 from ..checks.patterns import LINE
-from ..jit.lanes import HALF_WARP, ROW, splat, vector
+from ..jit.lanes import HALF_WARP, ROW, call, splat, vector
 from ..jit.native import fetch_early
 from ..jit.structs import WARP_SIZE, WORD
 from ..ops.arithmetic import constant, shaped
@@ -14,6 +14,8 @@ from ..state.layout import COPIES, POISON, Op, Shortcut, Warp
 from .values import BIT, MASK, Fields, Kernel, is_row, pointer
 
 _HALF_WORD = ir.IntType(32)
+_IN_ORDER = vector(_HALF_WORD)([*range(WARP_SIZE)])
+_FIRST_OF_EACH_HALF = vector(_HALF_WORD)([0] * HALF_WARP + [HALF_WARP] * HALF_WARP)
 
 
 def load(k: Kernel, op: Op, mask: Any, address: Any) -> Any:
@@ -33,7 +35,7 @@ def load(k: Kernel, op: Op, mask: Any, address: Any) -> Any:
     if is_row(address):
         expected = b.add(shortcut.row("deltas"), splat(b, first))
         differ = b.bitcast(b.icmp_unsigned("!=", address, expected), MASK)
-        tests.append(b.icmp_unsigned("==", differ, MASK(0)))
+        tests.append(b.icmp_unsigned("==", b.and_(differ, mask), MASK(0)))
 
     quick, clean, slow, done = (b.append_basic_block() for _ in range(4))
     b.cbranch(reduce(b.and_, tests), quick, slow).set_weights([999, 1])
@@ -42,7 +44,7 @@ def load(k: Kernel, op: Op, mask: Any, address: Any) -> Any:
     warp = Fields(b, Warp, k.warp_address)
     if is_row(address):
         _look_ahead(b, shortcut, warp, host)
-    value = _halves(b, shortcut, host, element) if is_row(address) else _at(b, host, element)
+    value = _row(b, shortcut, host, element) if is_row(address) else _at(b, host, element)
     is_suspect = _has_poison(b, value) if op.size >= 4 and not op.flags & COPIES else BIT(0)
     b.cbranch(is_suspect, slow, clean).set_weights([1, 999])
 
@@ -76,24 +78,38 @@ def _at(b: Any, host: Any, kind: Any) -> Any:
     return b.load(b.inttoptr(host, kind.as_pointer()), align=1)
 
 
-def _halves(b: Any, shortcut: Fields, host: Any, element: Any) -> Any:
-    """Each half of the warp reads sixteen neighbouring elements, or all of it reads one."""
+def _row(b: Any, shortcut: Fields, host: Any, element: Any) -> Any:
+    """Mostly, each half of the warp reads one element, or sixteen neighbouring ones."""
     places, half = (host, b.add(host, shortcut["second_half"])), ir.VectorType(element, HALF_WARP)
-    found = []
-    with b.if_else(b.icmp_unsigned("==", shortcut["step"], WORD(0))) as (same, neighbours):
-        with same:
+    step, found = shortcut["step"], []
+    ways = same, scattered, neighbours = [b.append_basic_block() for _ in range(3)]
+    done = b.append_basic_block()
+    switch = b.switch(step, neighbours)
+    switch.add_case(WORD(0), same)
+    switch.add_case(WORD(-1), scattered)
+    for way in ways:
+        b.position_at_end(way)
+        if way is scattered:
+            row = _gather(b, b.add(splat(b, host), shortcut.row("deltas")), element)
+        elif way is same:
             ones = [b.insert_element(half(None), _at(b, at, element), WORD(0)) for at in places]
-            lanes = [0] * HALF_WARP + [HALF_WARP] * HALF_WARP
-            found.append((b.shuffle_vector(*ones, vector(_HALF_WORD)(lanes)), b.block))
-        with neighbours:
-            runs = [_at(b, at, half) for at in places]
-            found.append(
-                (b.shuffle_vector(*runs, vector(_HALF_WORD)([*range(WARP_SIZE)])), b.block)
-            )
+            row = b.shuffle_vector(*ones, _FIRST_OF_EACH_HALF)
+        else:
+            row = b.shuffle_vector(*(_at(b, at, half) for at in places), _IN_ORDER)
+        found.append((row, way))
+        b.branch(done)
+    b.position_at_end(done)
     value = b.phi(vector(element))
     for incoming in found:
         value.add_incoming(*incoming)
     return value
+
+
+def _gather(b: Any, hosts: Any, element: Any) -> Any:
+    """An inactive lane has the first one's address, so all of them may be read."""
+    pointers, every = b.inttoptr(hosts, vector(element.as_pointer())), vector(BIT)([1] * WARP_SIZE)
+    name = f"llvm.masked.gather.v{WARP_SIZE}i{element.width}.v{WARP_SIZE}p0"
+    return call(b, name, vector(element), pointers, _HALF_WORD(1), every, vector(element)(None))
 
 
 def _has_poison(b: Any, value: Any) -> Any:

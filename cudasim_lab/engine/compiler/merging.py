@@ -19,6 +19,7 @@ _WORDS_AT_ONCE = 1 << 13  # so that what NumPy makes on the way stays in the cac
 class Share:
     setup: Setup
     tallies: np.ndarray
+    sums: dict[int, np.ndarray] = field(default_factory=dict)  # by slot, to add to the real data
     # By slot, a bit for each element.
     read: dict[int, np.ndarray] = field(default_factory=dict)
     written: dict[int, np.ndarray] = field(default_factory=dict)
@@ -50,6 +51,12 @@ def doubt_about(shares: list[Share]) -> int:
     if any(m.would_yield for m in machines) and any(m.last_report for m in machines):
         return layout.NEEDS_INTERPRETER
     return 0
+
+
+def add_sums(task: Task, shares: list[Share]) -> None:
+    for share in shares:
+        for slot, sums in share.sums.items():
+            task.memory[slot].data.view(sums.dtype)[:] += sums
 
 
 def note_written(task: Task, shares: list[Share]) -> None:

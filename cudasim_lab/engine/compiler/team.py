@@ -27,6 +27,7 @@ from .values import ROW_BYTES
 _THREADS_IN_A_BATCH = 1 << 15  # so that cores seldom write to the same page
 _BATCHES_FOR_A_CORE = 32  # so that they all finish at about the same time
 _BACKUP_BYTES = 16 * 2**20  # before the cores pause to forget them, where they may
+_LARGEST_HISTOGRAM = 2**20  # bytes
 _DEFERRED_BYTES = deferred.ROOM * ctypes.sizeof(Deferred)
 _NEXT_BLOCK, _PAUSING, _STOP = 0, 16, 32  # words that are two cache lines apart
 
@@ -57,13 +58,17 @@ def _compile(task: Task, plan: Plan) -> None:
     plan.machine_code = MachineCode(task.program, task.code, plan.careful_indices)
 
 
-def _order_matters(task: Task) -> bool:
-    """Integer atomics of one kind give the same result in any order, if nobody looks meanwhile."""
-    atomics = {
+def _atomics(task: Task) -> set[tuple[str, np.dtype]]:
+    return {
         (i.detail.atomic, i.dtype)
         for i in task.code.instructions
         if i.op == "atomic" and isinstance(i.detail, Access)
     }
+
+
+def _order_matters(task: Task) -> bool:
+    """Integer atomics of one kind give the same result in any order, if nobody looks meanwhile."""
+    atomics = _atomics(task)
     in_any_order = ("add", "sub", "min", "max", "and", "or", "xor")
     commute = all(name in in_any_order and dtype.kind != "f" for name, dtype in atomics)
     return len(atomics) > 1 or not commute or any(use.is_polled for use in task.uses.values())
@@ -126,7 +131,12 @@ class _Attempt:
         for slot in task.outputs.keys() - self._talked:
             buffer, use = setup.buffer(slot), task.uses[slot]
             if slot in self._can_defer:
-                buffer.defers = self._team.cores > 1
+                buffer.is_behind = self._team.cores > 1
+                if buffer.is_behind and (dtype := self._counts_in(slot)) is not None:
+                    share.sums[slot] = aligned_zeros(buffer.size).view(dtype)
+                    buffer.data, buffer.saved = setup.address(share.sums[slot]), 0
+                else:
+                    buffer.defers = buffer.is_behind
                 continue
             words = (buffer.size >> buffer.grain >> 6) + 2
             buffer.checked, buffer.uses_bits = slot in self._stamped, True
@@ -137,9 +147,15 @@ class _Attempt:
                 share.read[slot] = read
             else:
                 buffer.written = 0  # the bits say as much, in far less memory
-        if self._can_defer and self._team.cores > 1:
+        if any(setup.buffer(slot).defers for slot in self._can_defer):
             m.deferred = setup.address(stack.enter_context(borrowed(_DEFERRED_BYTES)))
         return share
+
+    def _counts_in(self, slot: int) -> np.dtype | None:
+        """The type of a small histogram's bins. Each core can count in a copy of its own."""
+        (name, dtype), size = next(iter(_atomics(self._task))), self._task.memory[slot].data.size
+        is_small = size <= _LARGEST_HISTOGRAM and size % dtype.itemsize == 0
+        return dtype if is_small and name == "add" and not self._team.order_matters else None
 
     def run(self, progress: Progress) -> Outcome | None:
         """With a doubt, memory is put back as the next attempt needs it."""
@@ -170,4 +186,5 @@ class _Attempt:
             first.do(layout.UNDO)
             return None
         merging.note_written(self._task, self._shares)
+        merging.add_sums(self._task, self._shares)
         return merging.merge(self._task, self._code.runs, self._shares)

@@ -62,7 +62,8 @@ def back_up(m: Machine, op: Op, buffer: Buffer, pattern: Pattern, start: int) ->
     else:
         for lane in each(pattern.edges):
             _keep(m, buffer, start + pattern.deltas[lane])
-            _keep(m, buffer, start + pattern.deltas[lane] + last)
+            if op.alignment < last:
+                _keep(m, buffer, start + pattern.deltas[lane] + last)
 
 
 @compiled

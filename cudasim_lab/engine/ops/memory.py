@@ -228,7 +228,7 @@ def access(
             leave_footprint(op, buffer, pattern, start)
         if must_claim(op, buffer) and not claim(m, warp, op, buffer, pattern, start):
             return lanes
-        if buffer.defers and op.opcode != ATOMIC_OP:  # a wild pointer, which would miss the atomics
+        if buffer.is_behind and op.opcode != ATOMIC_OP:  # a wild pointer
             return lanes
         if buffer.saved and op.opcode != LOAD:
             back_up(m, op, buffer, pattern, start)

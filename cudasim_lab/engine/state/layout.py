@@ -123,6 +123,8 @@ class Pattern(Struct):
     edges: int  # enough of those to reach every page that the lanes do
     witnesses: int  # the lanes that the race check has to see
     version: int  # goes up whenever the pattern changes
+    is_repeated: int  # whether it has been used since it was studied
+    was_own: int  # whether its last use was of elements that its lanes had claimed already
     costs: Cost  # for each position of the first lane in its cache line
 
 
@@ -157,7 +159,8 @@ class Buffer(Struct):
     marked_to: int
     saved: Words  # its pages' backups, if it has any
     # These are for compiled launches.
-    defers: int  # whether atomics on it are only listed
+    is_behind: int  # whether atomics reach the real data only later, so that nothing else may
+    defers: int  # whether that is because they are only listed
     uses_bits: int
     bits_read: Words
     bits_written: Words
@@ -174,6 +177,7 @@ class Claim(Struct):
     size: int
     thread_id: int
     era: int
+    marked: int  # a bit for loads and one for stores, once the elements' bits say so
 
 
 class Shortcut(Struct):
@@ -182,7 +186,9 @@ class Shortcut(Struct):
     deltas: Lanes
     previous: Lanes  # as in a Pattern
     mask: int
-    step: int
+    pattern: Pattern
+    version: int
+    step: int  # as in a Pattern, if that is 0 or one element; and else -1
     second_half: int  # the delta of lane 16
     lowest: int  # address for the first lane
     span: int  # from there to the highest

@@ -185,7 +185,7 @@ class Namespace:
         with (
             _simulated(conditions.gpus),
             step_limit(conditions.steps),
-            simulator.watched_by(self._watcher(call, conditions)),
+            simulator.watched_by(self._watcher(call, conditions, arguments)),
             warnings.catch_warnings(record=True, action="always") as caught,
             redirect_stdout(printed),
         ):
@@ -211,7 +211,7 @@ class Namespace:
         call.warning = str(ours[0].message) if ours else ""
         return call
 
-    def _watcher(self, call: Call, conditions: Conditions) -> Watcher:
+    def _watcher(self, call: Call, conditions: Conditions, inputs: list[Any]) -> Watcher:
         seen: set[View] = set()
 
         def watch(request: Request, run: Callable[[Request], Launch]) -> Launch:
@@ -222,6 +222,7 @@ class Namespace:
                 views = {view for _, view in named_views(program, arguments)} - seen
                 seen.update(views)
                 call.uploads += [view.values.copy() for view in views]
+                call.uploads += [np.array(x) for x in arguments if _is_worked_out(x, inputs)]
                 program = replace(program, blocks=[[ir.Instruction("exit")]])
             elif not any(launch.findings for launch in call.launches):
                 self.notable = program, request.config, copy_arguments(arguments)
@@ -236,6 +237,14 @@ class Namespace:
             return launch
 
         return watch
+
+
+def _is_worked_out(value: object, inputs: list[Any]) -> bool:
+    """A float that the host has computed, and not a round number or one that it was given."""
+    if not isinstance(value, float | np.floating):
+        return False
+    known = [float(f"{value:.4g}"), *(x for x in inputs if isinstance(x, float | np.floating))]
+    return not np.isclose(value, known, rtol=1e-6, atol=0).any()
 
 
 def compile_kernel(name: str, kernel: Any, config: Config, examples: list[Any]) -> Compiled:

@@ -136,6 +136,8 @@ def require_within(
         return
     limit = f"at {'most' if at_most else 'least'} {_figure(bound)}" if bound else "0"
     rows = [f"the answer is right, but `{name}` is {_figure(used)}, and must be {limit}"]
+    if not at_most and copies and name not in (*others, *_RATIOS):
+        rows.append("help: kernels must do all the work, with none of it left to the host")
     if name == "global_atomic_bytes":
         rows.append(f"note: those are the bytes of {_total(launches).global_atomics:,} atomics")
     if at_most and (way := name.partition("_")[2]) in WAYS:

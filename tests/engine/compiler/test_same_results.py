@@ -11,6 +11,7 @@ from tutorial_kernels import CASES, check
 
 import cudasim_lab as lab
 from cudasim_lab import cuda
+from cudasim_lab.engine.compiler import policy, team
 
 pytestmark = pytest.mark.filterwarnings("ignore::cudasim_lab.KernelWarning")
 
@@ -53,6 +54,8 @@ def statement(rng, depth):
         f"v += cuda.shfl_{rng.choice(['down', 'xor'])}_sync(cuda.activemask(), v, 1) * 0",
         f"mine[{rng.choice(['0', 't % 2', 'k % 2'])}] = v; v += mine[0]",
         f"v += cuda.syncthreads_count(int({guard}))",
+        f"cuda.atomic.add(sums.view(np.int32), {in_tile} % 40, t)",
+        f"for _ in range(4): y[{own}] += x[{index}]",
         f"y.view(np.uint8)[{own}] = 1",
         "cuda.syncwarp(cuda.activemask())",
         f"if {guard}: return",
@@ -105,3 +108,53 @@ def test_generated_uses_of_memory(compared):
     kinds = {finding.kind for launch in launches for finding in launch.findings}
     assert {"race", "uninitialized-read", "negative-index"} <= kinds
     assert compared[1] == compared[3] > 30
+
+
+def test_what_compiled_code_cannot_do_is_handed_back(compared):
+    """Each block but the last has written its part by then."""
+
+    def overruns(x, out):
+        out[cuda.grid(1) + 1] = x[cuda.grid(1)]
+
+    def overruns_in_place(x, out):
+        x[cuda.grid(1) + 1 - cuda.threadIdx.x % 2] += out[cuda.grid(1) + 1]
+
+    def prints(x, out):
+        out[cuda.grid(1)] += 1
+        if cuda.grid(1) == x.size - 1:
+            print(x[0])
+
+    def blocks_race(x, out):
+        out[cuda.grid(1) % (x.size - 1)] = x[cuda.grid(1)]
+
+    for kernel in (overruns, overruns_in_place, prints, blocks_race):
+        with contextlib.suppress(lab.KernelError):
+            cuda.jit(kernel)[200, 256](*np.random.default_rng(0).random((2, 200 * 256)))
+    assert not compared.total()
+
+
+def test_backups_that_are_forgotten_on_the_way_change_nothing(compared, monkeypatch):
+    monkeypatch.setattr(team, "_BACKUP_BYTES", 2**14)
+
+    @cuda.jit
+    def copy(x, out, last):
+        out[cuda.grid(1) + (cuda.grid(1) == last) * x.size] = x[cuda.grid(1)]
+
+    x, out = np.random.default_rng(0).random((2, 400 * 256))
+    copy[400, 256](x, out, -1)
+    with pytest.raises(lab.KernelError):
+        copy[400, 256](x + 1, out, 300 * 256)
+    assert compared == {1: 1, 3: 1}
+
+
+def test_a_long_launch_is_compiled_unasked_and_a_short_one_is_not():
+    @cuda.jit
+    def add_one(x):
+        x[cuda.grid(1)] += 1
+
+    for blocks, is_compiled in ((64, False), (2**16, True)):
+        with lab.record() as launches:
+            add_one[blocks, 256](x := np.arange(blocks * 256, dtype=np.int32))
+        assert (x == np.arange(1, x.size + 1)).all()  # what was interpreted first has been undone
+        plan = policy._plans.get(launches[0].program)
+        assert bool(plan and plan.machine_code) == is_compiled

@@ -272,6 +272,13 @@ def uploads_numpys_sum_in_place_of_the_kernels(x):
     return x
 
 
+@wrong("subtract_mean", "on-the-host")
+def copies_the_kernels_total_back_and_uses_numpys(x):
+    total_of(d_x := cuda.to_device(x)).copy_to_host()
+    lower.forall(x.size)(d_x, x.mean())
+    return d_x.copy_to_host()
+
+
 @wrong("subtract_mean", "requirement", says="writes every element")
 def numpy_subtracts(x):
     return x - total_of(cuda.to_device(x))[0] / x.size
