@@ -1,20 +1,27 @@
 """One interpreter, compiled once by Numba, that runs any program a warp at a time.
 
+`reference.py` shows the idea in plain Python, and is the place to start reading.
+
 Ordinary Python, in the order in which a launch meets it:
     machine/analysis, machine/assembler   a program becomes an array of Ops
-    build, cache, execution               the engine is loaded, and run in slices
+    build, cache, setup                   the engine is loaded, and the launch laid out for it
+    execution                             it is run in slices...
+    compiler/, backups, spare             ...or, if it is long, as machine code on every core
     results, outcome                      what it left becomes plain data
 
 Compiled. Each folder imports only from those below it:
     machine/  scheduler, blocks           which warp runs next; barriers
               interpreter                 one warp: divergence and reconvergence
+              worker                      one core's blocks, in a compiled launch
     ops/      arithmetic, lanewise, memory, atomics, warp_sync      what each operation does
               simd, math32, math64, integers, conversions           what lanewise tries first
+              backup, deferred                                      undoing, and atomics in order
     checks/   bounds, uninitialized, races, ordering, runaway       what can go wrong
               patterns, costs, counting                             the counters
+              claims, shortcuts                                     the same, in a compiled launch
               reports, footprints, trace                            what is left for Python
     state/    layout, opcodes, heap                   the structs of a launch, and their memory
-    jit/      decorators, structs, lanes, floats      the Numba and LLVM plumbing
+    jit/      decorators, structs, lanes, floats, native      the Numba and LLVM plumbing
 
 Two numbers measure work. *Cycles* are a GPU's, from `hardware/cycles.py`: they give the clock, the
 estimate and the limit on steps. *Fuel* is the simulator's own time. It decides when the engine
