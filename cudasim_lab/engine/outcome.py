@@ -20,6 +20,15 @@ class Memory(Protocol):
     def space(self) -> str: ...
 
 
+@dataclass(frozen=True)
+class Focus:
+    """Narrows a trace, so that it reaches a moment that the whole one has no room for."""
+
+    since: int = 0  # the time at which it starts
+    pc: int = -1  # if there is one, only this instruction is traced...
+    thread: int = 0  # ...and only when this thread runs it
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     grid: tuple[int, int, int]
@@ -31,6 +40,7 @@ class Settings:
     call_depth: int
     traced_blocks: Sequence[int] = ()
     trace_events: int = 0
+    focus: Focus | None = None
     keep_going: bool = False
     footprints: bool = False
     probe: int | None = None  # an address whose last writer is wanted
@@ -52,6 +62,9 @@ class Incident:
     other_block: int = 0
     other_thread: int = 0
     distance: int = 0
+    # Only the interpreter keeps time. An endless loop has none: one turn is as good as another.
+    time: int | None = field(default=None, compare=False)
+    other_clock: int = 0
     at_least: bool = False  # whether counting stopped early
     # For a block that is stuck: the threads that wait at each instruction.
     waiting: list[tuple[Instruction, list[int]]] = field(default_factory=list)

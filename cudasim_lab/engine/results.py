@@ -94,6 +94,8 @@ def _incident(m: Machine, code: Code, report: Report) -> Incident:
         report.value,
         report.other,
         code.instructions[report.other_pc] if report.kind in _WITH_OTHER_PC else None,
+        time=report.time,
+        other_clock=report.other_clock,
     )
     if report.kind == layout.RACE:
         block, thread = _split_id(m, report.other)

@@ -15,7 +15,7 @@ from .build import load_engine
 from .jit.structs import WARP_SIZE, aligned_zeros
 from .machine.analysis import Use, uses_by_slot
 from .machine.assembler import Code
-from .outcome import Memory, Settings
+from .outcome import Focus, Memory, Settings
 from .state import layout
 from .state.layout import Buffer, Machine
 
@@ -108,6 +108,8 @@ class Setup:
             m.traced_count = len(traced)
             m.records_per_block = max(1, settings.trace_events // len(traced))
             self._point("traced_blocks", traced)
+            focus = settings.focus or Focus()
+            m.trace_since, m.trace_pc, m.trace_thread = focus.since, focus.pc, focus.thread
         self._bind()
 
     def __enter__(self) -> Self:

@@ -114,7 +114,8 @@ def _report_race(m: Machine, warp: Warp, op: Op, lane: int, address: int, earlie
     warp.block.races += 1
     # The threads that are furthest apart are the ones to show, since they decide the fix.
     distance = _distance(m, earlier, stamp_of(m, warp, lane, op.pc))
-    if distance > race.distance:
+    if distance > race.distance or race.count == 1:
+        race.time, race.other_clock = m.cycles, earlier >> m.clock_shift
         race.block, race.thread = warp.block.number, warp.number * WARP_SIZE + lane
         race.value, race.other, race.distance = address, other, distance
 

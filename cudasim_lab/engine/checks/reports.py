@@ -28,6 +28,7 @@ def report(
         entry.kind, entry.pc, entry.other_pc = kind, pc, other_pc
         entry.block, entry.thread = warp.block.number, warp.number * WARP_SIZE + first(lanes)
         entry.warp, entry.lanes, entry.value, entry.other = warp, lanes, value, other
+        entry.time = m.cycles
         entry.same_site, entry.earlier = site.reports, m.last_report
         site.reports = m.last_report = entry
     entry.count += count(lanes)

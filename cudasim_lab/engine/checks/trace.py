@@ -4,7 +4,7 @@ import ctypes
 
 from ..jit.decorators import compiled
 from ..jit.lanes import ALL_LANES, first, gather, read, write
-from ..jit.structs import Words
+from ..jit.structs import WARP_SIZE, Words
 from ..state.heap import allocate
 from ..state.layout import EXECUTED, Buffer, Machine, Op, Pattern, TraceRecord, Warp
 from ..state.opcodes import ATOMIC_OP
@@ -17,8 +17,15 @@ _RECORD_SIZE = ctypes.sizeof(TraceRecord)
 def trace(
     m: Machine, warp: Warp, kind: int, pc: int, mask: int, values: Words, addresses: Words
 ) -> bool:
-    """Add a record, for a warp whose block is traced. Returns whether there was room."""
+    """Add a record, for a warp whose block is traced. Returns whether it was added."""
     block = warp.block
+    if m.cycles < m.trace_since:
+        return False
+    if m.trace_pc >= 0:
+        lane = m.trace_thread - warp.number * WARP_SIZE
+        takes_part = 0 <= lane < WARP_SIZE and mask >> lane & 1 != 0
+        if pc != m.trace_pc or kind != EXECUTED or not takes_part:
+            return False
     if block.records_left == 0:
         m.trace_cut = 1
         return False
@@ -30,6 +37,7 @@ def trace(
     record.kind, record.pc, record.block, record.warp = kind, pc, block.number, warp.number
     record.mask, record.live, record.waiting = mask, warp.live, warp.at_barrier | warp.at_sync
     record.depth = -(warp.places[first(mask)] >> 32)
+    record.time, record.clock = m.cycles, block.clock
     write(record.values, read(values), ALL_LANES)
     write(record.addresses, read(addresses), ALL_LANES)
     return True

@@ -292,6 +292,8 @@ class Report(Struct):
     other: int  # an axis's length, or the other thread's id
     distance: int  # between a race's threads: 0 in one warp, 1 in one block, and else 2
     warp: Warp
+    time: int  # Machine.cycles, which stands still during a straight run of one warp
+    other_clock: int  # from the stamp of a race's earlier access
     same_site: Report
     earlier: Report
 
@@ -311,6 +313,8 @@ class TraceRecord(Struct):
     cost: int  # sectors, wavefronts or passes
     second_cost: int  # cache lines or bank conflicts
     depth: int  # of calls that are not inlined
+    time: int  # as in a Report
+    clock: int  # its block's
 
 
 class Team(Struct):
@@ -405,6 +409,9 @@ class Machine(Struct):
     records: TraceRecord
     record_count: int
     trace_cut: int
+    trace_since: int  # these three are an outcome.Focus
+    trace_pc: int
+    trace_thread: int
 
     atomic_counts: Words  # by a hash of the address
     block_cycles: Words

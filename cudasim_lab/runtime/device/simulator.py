@@ -10,6 +10,7 @@ from numbers import Integral
 from typing import Any
 
 from ...diagnostics import LaunchError
+from ...engine.outcome import Focus
 from ...hardware import GpuModel, find_model
 from ...hardware.models import require_count
 from ...ir import Program
@@ -35,6 +36,7 @@ class Request:
     memory: Mapping[int, Allocation] = field(default_factory=dict)
     schedule: int = 0
     traced_blocks: Sequence[int] | None = ()  # None for the first few and the last
+    focus: Focus | None = None
     keep_going: bool = False  # whether an access out of bounds ends only its own thread
     probe: int | None = None  # an address whose last writer is wanted
 

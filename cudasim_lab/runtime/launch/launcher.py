@@ -175,6 +175,7 @@ def _execute(request: Request, caller: Caller = ANONYMOUS, stream: Stream | None
         call_depth=limits.call_depth,
         traced_blocks=traced,
         trace_events=limits.trace_events,
+        focus=request.focus,
         keep_going=request.keep_going,
         footprints=footprints,
         probe=request.probe,

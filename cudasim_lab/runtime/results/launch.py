@@ -9,7 +9,7 @@ import numpy as np
 
 from ...diagnostics import Finding, LaunchError, Witness
 from ...diagnostics.viewable import Viewable
-from ...engine.outcome import Outcome
+from ...engine.outcome import Focus, Outcome
 from ...hardware import GpuModel, Occupancy, occupancy
 from ...hardware.cycles import STEP
 from ...ir import Program
@@ -93,6 +93,7 @@ class Launch(Viewable):
         schedule: int | None = None,
         blocks: Iterable[int] | None = None,
         keep_going: bool = False,
+        focus: Focus | None = None,
     ) -> "Launch":
         """Simulate again from the same inputs, perhaps tracing other `blocks`.
 
@@ -100,7 +101,8 @@ class Launch(Viewable):
         """
         schedule = self.schedule if schedule is None else schedule
         traced = None if blocks is None else tuple(blocks)
-        return self._repeat(config or self.config, schedule, traced, keep_going=keep_going)
+        config = config or self.config
+        return self._repeat(config, schedule, traced, keep_going=keep_going, focus=focus)
 
     def last_writer(self, array: str, element: tuple[int, ...]) -> Witness | None:
         """The thread and line that last wrote an element of an argument, found by a rerun."""
