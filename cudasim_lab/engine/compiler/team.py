@@ -120,6 +120,7 @@ class _Attempt:
         share = merging.Share(setup, aligned_zeros(16 * size).view(np.int64).reshape(size, 2))
         self._backups.attach(setup)
         m.team, m.frame_size = ctypes.addressof(self._team), self._code.frame_size
+        m.allowance //= 4  # an endless loop is for the interpreter to name, which starts afresh
         m.tallies = setup.address(share.tallies)
         m.rows = setup.address(aligned_zeros(5 * ROW_BYTES))
         m.shortcuts = setup.address(aligned_zeros(size * ctypes.sizeof(Shortcut)))
