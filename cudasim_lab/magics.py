@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .cell_text import cuda_magic_first
 from .history import history
 
 
@@ -12,13 +13,16 @@ def register(shell: Any) -> None:
         %%cuda [--explore] [--ptx] [--name NAME] [--args "..."] [--stdin "..."] [-DNAME=VALUE]
         """
         from .cpp.magic import run_cell  # slow to import, and most notebooks have no C++
+        from .cuda.tracebacks import stopped
 
         try:
             run_cell(line, cell, shell.user_ns)
-        except KeyboardInterrupt:
-            raise KeyboardInterrupt from None  # without the frames of whatever we were waiting in
+        except KeyboardInterrupt as stop:  # shown without the frames of whatever we were waiting in
+            raise stopped(str(stop) or "the cell was stopped") from None
 
     shell.register_magic_function(cuda, "cell")
+    if cuda_magic_first not in shell.input_transformers_cleanup:
+        shell.input_transformers_cleanup.insert(0, cuda_magic_first)
     history.follow(shell)
 
 

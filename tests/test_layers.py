@@ -11,7 +11,7 @@ import pytest
 import cudasim_lab
 
 LAYERS = [
-    "diagnostics history locations",
+    "cell_text diagnostics history locations",
     "hardware",
     "ir",
     "frontends",

@@ -5,13 +5,16 @@ import sys
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import cudasim_lab as lab
 from cudasim_lab.cli.messages import fail, say
 from cudasim_lab.diagnostics import format_error
+
+if TYPE_CHECKING:
+    from cudasim_lab.runtime.launch.reporting import Notes
 
 _CPP_SUFFIXES = (".cu", ".cpp", ".cc", ".c")
 
@@ -23,6 +26,10 @@ def run(
     args: Annotated[
         list[str] | None, typer.Argument(metavar="[ARGS]...", help="Passed to it.")
     ] = None,
+    profile: Annotated[
+        bool,
+        typer.Option("--profile", help="End with the estimated time of each kernel and copy."),
+    ] = False,
 ) -> None:
     """Run a script as `python FILE ARGS` would, with cudasim-lab as its `numba.cuda`.
 
@@ -37,13 +44,38 @@ def run(
     if path.suffix.lower() not in ("", ".py", *_CPP_SUFFIXES):
         fail(f"cannot run {file}: it is not a Python script (.py) or CUDA C++ (.cu)")
 
+    from cudasim_lab.runtime import simulator  # slow to import, and other commands may not need it
+    from cudasim_lab.runtime.device.tally import Tally
+    from cudasim_lab.runtime.launch.reporting import Notes
+
+    notes, tally = Notes(), Tally()
+
+    def hear(call: Any, ends: Any) -> None:
+        if call.launch and not simulator.watcher:  # a check reports for itself
+            notes.add(call.launch.findings)
+        if profile:
+            tally(call, ends)
+
+    if profile:
+        lab.use_backend("sim")
+    try:
+        with simulator.timelines.heard_by(hear):
+            _run_program(path, source, [file, *(args or [])], notes)
+    finally:
+        if text := str(notes):
+            say(text)
+        if profile:
+            say(f"\n{tally}")
+
+
+def _run_program(path: Path, source: bytes, argv: list[str], notes: "Notes") -> None:
     try:
         if path.suffix.lower() in _CPP_SUFFIXES:
             from cudasim_lab.cpp.command import run_file
 
-            sys.exit(run_file(file, args or []))
+            sys.exit(run_file(argv[0], argv[1:], notes))
         lab.patch_numba()
-        _run_as_main(path, source, [file, *(args or [])])
+        _run_as_main(path, source, argv)
     except lab.CudaError as error:
         say(format_error(error))
         sys.exit(1)

@@ -2,9 +2,11 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ..diagnostics import KernelError
+from ..runtime.launch.reporting import Notes
 from .compiler import nvcc, source
 from .compiler.source import Unit
 from .compiler.toolchain import ToolchainError
@@ -25,7 +27,7 @@ int main() {
 _STYLES = {"stdio.h": 'printf("%d", x[7])', "iostream": "std::cout << x[7]"}
 
 
-def run_file(name: str, arguments: Sequence[str]) -> int:
+def run_file(name: str, arguments: Sequence[str], notes: Notes) -> int:
     """Run a program on this process's own streams. Returns the status to exit with."""
     path = Path(name)
     unit = Unit(source.read(path), name, path.absolute().parent, is_program=True)
@@ -35,8 +37,10 @@ def run_file(name: str, arguments: Sequence[str]) -> int:
         if nvcc.is_wanted()
         else Module(unit).simulate(arguments, console)
     )
+    notes.add(done.findings)
+    worse = tuple(finding for finding in done.findings if finding.severity != "note")
     try:
-        report(done, with_status=False)
+        report(replace(done, findings=worse), with_status=False)
     except KernelError as error:
         print(error, file=sys.stderr)
         return done.status or 1

@@ -148,7 +148,14 @@ def _by_value(dtype: np.dtype | None, value: Any) -> Any:
         if isinstance(value, View) and value.values.nbytes == dtype.itemsize:
             return value.values.tobytes()
         if isinstance(value, tuple) and not any(isinstance(item, View) for item in value):
-            return np.array(value, dtype).tobytes() if dtype.fields else bytes(dtype.itemsize)
+            if all(scalar.kind != "V" for scalar in _scalars(dtype)):
+                return np.array(value, dtype).tobytes()
+            if not value and dtype.itemsize == 1:  # a struct with no members
+                return bytes(1)
+            raise TypeError(
+                "and a tuple cannot say what goes where in a union or a bit field\nhelp: pass its "
+                f"bytes, as a NumPy array or record of {dtype.itemsize} bytes"
+            )
         raise TypeError(
             f"which needs a tuple of numbers, or a NumPy record of {dtype.itemsize} bytes"
         )

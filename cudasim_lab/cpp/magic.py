@@ -9,12 +9,12 @@ from typing import Any, NoReturn
 
 from ..cuda.gpu.backends import backend
 from ..diagnostics import CudaError, LaunchError
+from ..diagnostics.tokens import code_only
 from ..runtime import Launch, record
 from .compiler import nvcc
 from .compiler.source import Unit
 from .host.process import Console
 from .module import Module, Run, report, run_on_gpu
-from .tokens import code_only
 
 _MOST_EXPLORED = 3
 _READS_INPUT = re.compile(r"\bscanf\s*\(|\bcin\s*>>")

@@ -10,16 +10,19 @@ from functools import cached_property
 
 import numpy as np
 
+from ..cuda import tracebacks
 from ..diagnostics import CompileError, CudaError, Finding, KernelError, LaunchError
 from ..engine.state.layout import POISON
 from ..hardware import GpuModel
 from ..runtime import simulator
+from ..runtime.launch.stopwatch import stopwatch
 from .compiler import nvcc, toolchain
 from .compiler.device_code import DeviceCode, compile_device, optimized_ptx
 from .compiler.host_code import compile_host, link_host
 from .compiler.source import Unit
 from .host import process
 from .host.api import Session
+from .host.channel import ProgramEnded
 from .host.process import Console
 from .kernel import Kernel, Variables
 
@@ -124,16 +127,33 @@ class Module:
                 session = Session(channel, simulator.devices[:], self._code.symbols, host.sites)
                 for finding in (*self.warnings, *host.warnings):
                     session.problems.add(finding)
+                if console.echo and not simulator.watcher:
+                    session.on_timing = lambda: stopwatch.tell("the host's clock", "cpp")
                 try:
                     session.serve()
                     status = child.wait()
                 except (KeyboardInterrupt, CudaError) as stop:
                     if console.echo:  # what has been found may be why it would not end
                         _show(session.problems.findings(1))
+                    if isinstance(stop, KeyboardInterrupt):
+                        raise tracebacks.stopped(_where_it_was(session, child)) from None
                     raise stop.with_traceback(None) from None
                 stdout, stderr = child.written()
         findings = tuple(session.problems.findings(status))
         return Run(status, stdout, stderr, findings, session.problems.is_fatal)
+
+
+def _where_it_was(session: Session, child: process.Child) -> str:
+    site = session.site
+    if not session.is_answering:
+        child.stop()
+        try:
+            site, doing = session.site_of(session.channel.receive()), "running host code"
+        except ProgramEnded:
+            doing = "in host code, somewhere after this call"
+    else:
+        doing = "running this kernel" if "Launch" in session.call_name else "in this call"
+    return Finding("stopped", "error", f"the program was {doing}", site.where, site.label()).message
 
 
 def run_on_gpu(unit: Unit, arguments: Sequence[str], console: Console) -> Run:

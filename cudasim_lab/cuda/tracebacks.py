@@ -1,13 +1,15 @@
 """Errors, interrupts and warnings point at the user's own lines, and never at ours."""
 
+import linecache
 import sys
 import threading
 import traceback
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from types import FrameType, TracebackType
 
-from ..diagnostics import CudaError, KernelWarning, format_error
+from ..diagnostics import CudaError, Finding, KernelWarning, Label, Source, Span, format_error
 
 _PACKAGE = __name__.partition(".")[0]
 
@@ -39,24 +41,41 @@ def _entries(entry: TracebackType | None) -> list[TracebackType]:
 
 def interrupted(kernel: str) -> KeyboardInterrupt:
     """What to raise in place of an interrupt that came from deep inside the simulator."""
-    interrupt = KeyboardInterrupt(f"the launch of `{kernel}` was stopped before it finished")
+    return stopped(f"the launch of `{kernel}` was stopped before it finished")
+
+
+def stopped(message: str) -> KeyboardInterrupt:
+    interrupt = KeyboardInterrupt(message)
     # IPython shows these lines in place of a traceback.
     vars(interrupt)["_render_traceback_"] = lambda: format_error(interrupt).splitlines()
     return interrupt
 
 
+def _users_frame() -> tuple[FrameType, int]:
+    frames = traceback.walk_stack(sys._getframe())
+    return next(each for each in frames if _package_of(each[0]) not in (_PACKAGE, "numpy"))
+
+
 def warn(message: str) -> None:
     """A KernelWarning about the user's line that is being run, once for that line."""
-    frame, line = next(
-        each
-        for each in traceback.walk_stack(None)
-        if _package_of(each[0]) not in (_PACKAGE, "numpy")
-    )
+    frame, line = _users_frame()
     file = frame.f_code.co_filename
     # A notebook's cell has a temporary path, which means nothing to the reader.
     place = "<cell>" if Path(file).parent.name.startswith("ipykernel") else file
     shown = frame.f_globals.setdefault("__warningregistry__", {})
     warnings.warn_explicit(message, KernelWarning, place, line, registry=shown)
+
+
+def warn_of(finding: Finding) -> None:
+    """The same for a finding, which also quotes that line."""
+    frame, line = _users_frame()
+    text = linecache.getline(frame.f_code.co_filename, line).rstrip()
+    source = Source(frame.f_code.co_filename, frame.f_code.co_name, line, (text,))
+    call = Label(Span(source, line, len(text) - len(text.lstrip()), len(text)), "called here")
+    message = replace(finding, labels=(*finding.labels, *[call] * bool(text))).message
+    shown = frame.f_globals.setdefault("__warningregistry__", {})
+    # With a file's name here, Python would quote the line again.
+    warnings.warn_explicit(message, KernelWarning, "<call>", line, registry=shown)
 
 
 def _show(error: BaseException, heading: str = "") -> None:

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NoReturn, Self, cast
 
-from .findings import Finding
+from .findings import Finding, Source
 
 # This package, Python's own library, and whatever else is installed.
 _LIBRARIES: list[Path | str] = [Path(__file__).parents[1], Path(traceback.__file__).parent]
@@ -90,8 +90,22 @@ def _is_users(frame: traceback.FrameSummary) -> bool:
     return is_users_file(frame.filename) and not is_magic
 
 
+def _of_file(frame: traceback.FrameSummary, main: traceback.FrameSummary) -> str:
+    file = Source(frame.filename, frame.name, 1, ()).file
+    return f" of {file}" if file and frame.filename != main.filename else ""
+
+
 def format_error(error: BaseException) -> str:
     """The error's message, then the user's own calls that led to it."""
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if _is_users(frame)]
-    calls = [f"from line {frame.lineno}: {frame.line}" for frame in reversed(frames) if frame.line]
-    return "\n".join([f"{type(error).__name__}: {error}", *list(dict.fromkeys(calls))[:5]])
+    calls = [
+        f"from line {frame.lineno}{_of_file(frame, frames[0])}: {frame.line}"
+        for frame in reversed(frames)
+        if frame.line
+    ]
+    rows = [f"{type(error).__name__}: {error}"]
+    for finding in getattr(error, "findings", ())[:1]:
+        source = finding.labels[0].span.source if finding.labels else None
+        if source and frames and source.path != frames[0].filename and source.file not in rows[0]:
+            rows.append(f"note: line {finding.labels[0].span.line} is in {source.file}")
+    return "\n".join([*rows, *list(dict.fromkeys(calls))[:5]])

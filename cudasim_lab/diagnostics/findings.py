@@ -2,6 +2,7 @@
 
 import unicodedata
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 Severity = Literal["error", "warning", "note"]
@@ -15,6 +16,13 @@ class Source:
     function: str
     first_line: int
     lines: tuple[str, ...] = field(repr=False, hash=False)
+
+    @property
+    def file(self) -> str:
+        """Its name. A cell has none, or a temporary one that means nothing to the reader."""
+        path = Path(self.path)
+        is_cell = self.path.startswith("<") or path.parent.name.startswith("ipykernel")
+        return "" if is_cell or self.path == "cell.cu" else path.name
 
     def line(self, number: int) -> str:
         index = number - self.first_line
@@ -113,11 +121,14 @@ def _quote(labels: tuple[Label, ...]) -> list[str]:
     indent = min((len(text) - len(text.lstrip()) for text in texts), default=0)
     gutter = max((len(str(number)) for _, number in by_line), default=0)
     several = len({source for source, _ in by_line}) > 1
+    several_files = len({source.path for source, _ in by_line}) > 1
 
     rows = []
     for ((source, number), on_line), text in zip(by_line.items(), texts, strict=True):
         if several:
-            rows.append(f"{'':{gutter}} : in `{source.function}`")
+            file = f", in {source.file}" if several_files and source.file else ""
+            name = "host code" if source.function == "<module>" else f"`{source.function}`"
+            rows.append(f"{'':{gutter}} : in {name}{file}")
         rows.append(f"{number:>{gutter}} | {text[indent:].expandtabs(4).rstrip()}")
         for label in on_line:
             start = _columns(text[indent : label.span.start])

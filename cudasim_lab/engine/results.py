@@ -139,7 +139,7 @@ def _blame_view(m: Machine, code: Code, report: Report, incident: Incident) -> I
 
 
 def _endless_loop(m: Machine, code: Code, kind: int) -> Incident:
-    """The instruction is the test that could end the loop or, if there is none, its first."""
+    """The instruction is the test that could end the loop or, if there is none, its earliest."""
     jump = code.ops[m.outermost_loop]
     loop = code.instructions[min(jump.target, jump.pc) : jump.pc + 1]
     inside = range(jump.pc + 1 - len(loop), jump.pc + 1)
@@ -148,7 +148,10 @@ def _endless_loop(m: Machine, code: Code, kind: int) -> Incident:
         for op in (jump, *code.ops[inside.start : inside.stop])
         if op.opcode == BRANCH and not (op.target in inside and op.otherwise in inside)
     ]
-    head = next((i for i in (*tests, *loop) if i.span), loop[-1])
+    # The jump back is on the line of a C++ `while (1)`, and outside any function that it calls.
+    ends = [i for i in (loop[-1], *loop) if i.span][:2]
+    ends.sort(key=lambda i: (len(i.calls), i.span and i.span.line))
+    head = next((i for i in (*tests, *ends) if i.span), loop[-1])
     block, thread = _split_id(m, m.looping_thread)
     waiting_blocks = m.blocks - m.blocks_started
     return Incident(kind, head, block, thread, value=waiting_blocks, other=m.resident_count)

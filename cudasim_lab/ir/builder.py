@@ -39,6 +39,7 @@ class Builder:
     ) -> None:
         self.program = Program(name, language, tuple(parameters), [], [], 0, [])
         self.span: Span | None = None
+        self.calls: tuple[Span, ...] = ()
         self._constants: dict[int, Operand] = {}
         self._block_count = 0
         self._layout: list[Block] = []
@@ -81,7 +82,7 @@ class Builder:
         """One instruction, exactly as the table has it. Returns its result, if it has one."""
         result = self.register() if OPERATIONS[op].has_result else None
         self.current.instructions.append(
-            Instruction(op, dtype, result, operands, detail, self.span)
+            Instruction(op, dtype, result, operands, detail, self.span, calls=self.calls)
         )
         return self.constant(0) if result is None else result
 
@@ -179,7 +180,7 @@ class Builder:
     def _end(self, op: str, operands: tuple[Operand, ...], *targets: Block) -> None:
         numbers = tuple(target.number for target in targets)
         self.current.instructions.append(
-            Instruction(op, I64, None, operands, None, self.span, numbers)
+            Instruction(op, I64, None, operands, None, self.span, numbers, self.calls)
         )
 
     def jump(self, target: Block) -> None:

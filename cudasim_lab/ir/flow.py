@@ -79,11 +79,16 @@ def loops(program: Program) -> list[range]:
 
 def depends_on(program: Program, instructions: Iterable[Instruction]) -> set[Operand]:
     """Every operand that may go into computing those of `instructions`."""
+    return sources_of(program, (operand for i in instructions for operand in i.operands))
+
+
+def sources_of(program: Program, operands: Iterable[Operand]) -> set[Operand]:
+    """These operands, and every one that may go into computing them."""
     sources = defaultdict(list)
     for i in program.instructions():
         sources[i.result].append(i.operands)
     found: set[Operand] = set()
-    pending = [operand for i in instructions for operand in i.operands]
+    pending = list(operands)
     while pending:
         if (operand := pending.pop()) not in found:
             found.add(operand)

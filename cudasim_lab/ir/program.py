@@ -103,6 +103,7 @@ class Instruction:
     detail: Detail = None
     span: Span | None = None
     targets: tuple[int, ...] = ()  # positions in Program.blocks
+    calls: tuple[Span, ...] = ()  # that led to its function, the kernel's own first
 
 
 @dataclass(eq=False)

@@ -3,7 +3,7 @@
 import pytest
 
 from cudasim_lab.cpp.compiler.dialect import respelled
-from cudasim_lab.cpp.tokens import call_arguments, tokens
+from cudasim_lab.diagnostics.tokens import call_arguments, tokens
 
 RESPELLED = 'k << <1, {2, 2} >> >(); asm(X "%tid" : );\n#pragma comment(lib, m)\n'
 

@@ -103,18 +103,22 @@ class DebugInfo:
         return self._struct(fields, size)
 
     def _struct(self, fields: dict[str, str], size: int) -> np.dtype:
-        """What NumPy cannot describe, such as a bit field, is left as padding."""
+        """One that NumPy cannot describe, such as a union or one with a bit field, is bytes."""
         members: dict[str, tuple[np.dtype, int]] = {}
         is_union = fields.get("tag") == "union_type"
         for member in map(self.fields, () if is_union else self.items(fields.get("elements", ""))):
             flags, offset = member.get("flags", ""), int(member.get("offset", 0)) // 8
-            if "Static" in flags or "BitField" in flags or "Virtual" in flags:
+            if "BitField" in flags:
+                return np.dtype(f"V{size}")
+            if "Static" in flags or "Virtual" in flags:
                 continue
             is_data = member.get("tag") in ("member", "inheritance")
             if not is_data or (dtype := self._dtype(member["baseType"])) is None:
                 continue
             if "name" in member:
                 members[unescape(member["name"])] = (dtype, offset)
+            elif not dtype.fields and member.get("tag") == "member":  # a union with no name
+                members[f"union at {offset}"] = (dtype, offset)
             else:
                 members |= {n: (f[0], offset + f[1]) for n, f in (dtype.fields or {}).items()}
         if not members:

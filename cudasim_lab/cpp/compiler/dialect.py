@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable
 
 from ...diagnostics import Finding
-from ..tokens import blanked, code_only, tokens
+from ...diagnostics.tokens import blanked, code_only, tokens
 
 _LAUNCH = re.compile(r"(?<!<)(<\s*<\s*<)(?!<)([^;]*?)(>\s*>\s*>)(?=\s*\()")
 _BRACED_SIZE = re.compile(r"[<,]\s*(\{)")

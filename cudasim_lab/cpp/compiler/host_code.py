@@ -26,6 +26,12 @@ _STEP = re.compile(
     rf"  (?:(?P<result>%(?:{NAME})) = )?(?:(?:call|invoke|[su]div|[su]rem) .*"
     rf"|(?P<access>load|store) .*, ptr (?P<pointer>[%@](?:{NAME})|\w+ .*), align .*)"
 )
+_CLOCK = re.compile(
+    r"^  (?:%\S+ = )?(?:call|invoke) .*@\"?(?:\\01_)?(?:clock|clock_gettime|gettimeofday"
+    r"|timespec_get|QueryPerformanceCounter|_ZN\w+(?:steady|system)_clock3nowEv)\"?\(",
+    re.MULTILINE,
+)
+_COUNT_READING = "  %clock.{} = atomicrmw add ptr @__cudasim_clock_readings, i64 1 monotonic\n"
 _ELEMENT = re.compile(rf"  (%(?:{NAME})) = getelementptr .*?ptr ([%@](?:{NAME}))")
 
 
@@ -56,6 +62,7 @@ def compile_host(
 def link_host(unit: Unit, llvm: str, device: DeviceCode, folder: Path) -> HostCode:
     tracker = _Tracker(unit, llvm, device)
     llvm = FUNCTION.sub(lambda match: tracker.function(match[0]), llvm)
+    llvm = _CLOCK.sub(lambda match: _COUNT_READING.format(match.start()) + match[0], llvm)
     llvm = _API.sub(_forwarder, llvm)
     for name in ("malloc", "calloc", "realloc", "free"):
         if re.search(rf"(?m)^declare .*@{name}\(", llvm):
@@ -65,6 +72,7 @@ def link_host(unit: Unit, llvm: str, device: DeviceCode, folder: Path) -> HostCo
     embedded = f'[{len(_PLACEHOLDER)} x i8] c"{_PLACEHOLDER}"'
     llvm = _with_start(llvm).replace(embedded, _text_constant(device.text))
     llvm += "@__cudasim_site = external thread_local global i32\n"
+    llvm += "@__cudasim_clock_readings = external global i64\n"
     llvm += "declare i32 @__cudasim_call(ptr, i32, ptr)\n"
 
     source, compiled, executable = (folder / f"program.{kind}" for kind in ("ll", "o", "exe"))
@@ -194,6 +202,10 @@ class _Tracker:
                         self.warnings.setdefault(
                             shadows[name], _on_host(shadows[name], span, is_store)
                         )
+            elif place and "!llvm.loop" in row and (span := self._span(place[1], function)):
+                # So that a loop which never ends can be pointed at.
+                rows.append(f"  store i32 {len(self.sites)}, ptr @__cudasim_site")
+                self.sites.append(Site(span))
             rows.append(row)
         return "\n".join(rows)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...diagnostics import CompileError, Source
-from ..tokens import blanked, code_only
+from ...diagnostics.tokens import blanked, code_only
 from . import toolchain
 from .dialect import repaired, respelled
 

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 
 from ...diagnostics import CompileError, Finding, Label, Span
+from ...diagnostics.tokens import code_only
 from ...frontends.ptx import character_at
-from ..tokens import code_only
 from .compile_errors import where
 from .debug_info import DebugInfo, unescape
 

@@ -8,7 +8,7 @@ from io import FileIO
 
 import numpy as np
 
-_MESSAGE = struct.Struct("<64s3Q16q")
+_MESSAGE = struct.Struct("<64s4Q16q")
 _COMMAND = struct.Struct("<4Q")
 _RETURN, _READ, _READ_TEXT, _WRITE, _PRINT, _MAP, _UNMAP, _PROTECT, _MEASURE = range(9)
 NO_ACCESS, READ_ONLY, READ_WRITE = range(3)
@@ -20,6 +20,7 @@ class Call:
     site: int
     thread: int
     seconds_away: float  # that the program has spent since the last call returned
+    clock_readings: int  # by the program, since it started
     arguments: tuple[int, ...]
 
 
@@ -37,9 +38,10 @@ class Channel:
         self._incoming, self._outgoing = incoming, outgoing
 
     def receive(self) -> Call:
-        name, site, thread, nanoseconds, *arguments = _MESSAGE.unpack(self._take(_MESSAGE.size))
+        message = _MESSAGE.unpack(self._take(_MESSAGE.size))
+        name, site, thread, nanoseconds, readings, *arguments = message
         text = name.rstrip(b"\0").decode(errors="replace")
-        call = Call(text, site, thread, nanoseconds / 1e9, tuple(arguments))
+        call = Call(text, site, thread, nanoseconds / 1e9, readings, tuple(arguments))
         if call.name == "crashed":
             raise ProgramEnded(call)
         return call

@@ -3,11 +3,12 @@
 import codecs
 import io
 import os
+import signal
 import subprocess
 import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, TextIO
@@ -63,6 +64,15 @@ class Child:
                 return 128 - status if status < 0 else status
             except subprocess.TimeoutExpired:
                 pass
+
+    def stop(self) -> None:
+        """End it. If it has the shim and can be signalled, its last message says where it was."""
+        if sys.platform != "win32":
+            self.process.send_signal(signal.SIGUSR2)
+            with suppress(subprocess.TimeoutExpired):
+                self.process.wait(1)
+        self.process.kill()
+        self.process.wait()
 
     def written(self) -> list[str]:
         """To its stdout and its stderr, once it has ended."""

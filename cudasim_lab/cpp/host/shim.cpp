@@ -26,11 +26,13 @@ struct dim3 { unsigned x, y, z; };
 
 // The compiler makes the program store here which of its lines it is on.
 extern "C" { __thread int __cudasim_site; } // on macOS, a `thread_local` is private to its file
+// And count here each time that it reads a clock.
+extern "C" { Word __cudasim_clock_readings; }
 
 namespace {
 
 enum Order : Word { RETURN, READ, READ_TEXT, WRITE, PRINT, MAP, UNMAP, PROTECT, MEASURE };
-struct Message { char name[64]; Word site, thread, nanoseconds_away, arguments[16]; };
+struct Message { char name[64]; Word site, thread, nanoseconds_away, clock_readings, arguments[16]; };
 struct Command { Order order; Word address, bytes, how; };
 
 int from_simulator = -1, to_simulator = -1;
@@ -96,6 +98,7 @@ Word measure(void *start)
 // What differs between systems.
 
 bool survives_fault(Word address, bool is_arithmetic);
+void stop(int);
 
 #ifdef _WIN32
 Word nanoseconds() { return Word(clock()) * (1000000000 / CLOCKS_PER_SEC); }
@@ -163,6 +166,8 @@ void prepare_system()
     struct sigaction action = {};
     action.sa_sigaction = on_fault, action.sa_flags = SA_SIGINFO | SA_ONSTACK;
     sigaction(SIGSEGV, &action, 0), sigaction(SIGBUS, &action, 0), sigaction(SIGFPE, &action, 0);
+    // Ctrl-C reaches the simulator too, which then asks where the program has got to.
+    signal(SIGINT, [](int) {}), signal(SIGUSR2, stop);
 }
 #endif
 
@@ -180,7 +185,7 @@ void transfer(bool sends, void *data, Word bytes)
 
 void send(const char *name, const Word *arguments, int count, Word nanoseconds_away = 0)
 {
-    Message message = {{}, Word(__cudasim_site), thread, nanoseconds_away, {}};
+    Message message = {{}, Word(__cudasim_site), thread, nanoseconds_away, __cudasim_clock_readings, {}};
     strncpy(message.name, name, sizeof message.name - 1);
     memcpy(message.arguments, arguments, count * sizeof(Word));
     transfer(true, &message, sizeof message);
@@ -243,6 +248,12 @@ bool survives_fault(Word address, bool is_arithmetic)
     return false;
 }
 
+void stop(int)
+{
+    if (!is_serving) send("stopped", &threads, 0);
+    _exit(130);
+}
+
 struct Configuration { dim3 grid, block; size_t shared; void *stream; };
 // The arguments of one launch may be worked out by making another.
 thread_local Configuration configurations[16];
@@ -274,6 +285,7 @@ void __cudasim_start()
     prepare_system();
     Word stack = Word(&pipes);
     call("cudasimStart", &stack, 1);
+    atexit([] { if (__cudasim_clock_readings && !is_serving) call("cudasimEnd", &threads, 0); });
 }
 
 int __cudasim_call(const char *name, int count, const Word *arguments)

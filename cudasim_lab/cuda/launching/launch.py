@@ -12,6 +12,7 @@ from ...diagnostics import CudaError, LaunchError, LimitError, NotSimulatedError
 from ...runtime import Config, simulator
 from ...runtime.device.streams import Stream
 from ...runtime.launch.configuration import check_launch
+from ...runtime.launch.stopwatch import stopwatch
 from .. import tracebacks
 from ..arrays.device_arrays import DeviceNDArrayBase
 from ..arrays.managed import MappedNDArray
@@ -101,6 +102,8 @@ class ConfiguredKernel:
             stream.context.finish()  # what it printed may explain the error
         else:
             staging.copy_back(self.kernel.__name__)
+        if not simulator.watcher:
+            stopwatch.check_caller()
         runtime.report(launch)
 
     def _stream(self) -> Stream:

@@ -3,19 +3,24 @@
 import inspect
 from collections.abc import Callable
 from numbers import Integral, Number
+from types import CodeType
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 
 from ...diagnostics import CompileError, LaunchError
 from ...frontends.python import api as cuda
 from ...runtime.device.streams import Stream
+from .. import tracebacks
 from ..arrays.allocation import device_array, is_cuda_array, to_device
 from ..arrays.device_arrays import DeviceNDArray
 from ..gpu import backends, clone
+from .associativity import Associativity
 from .kernel import jit
 
 _BLOCK, _MOST_BLOCKS = 128, 64
+_warned: WeakSet[CodeType] = WeakSet()
 
 
 def _kernel(function: Callable[..., Any]) -> Any:
@@ -69,6 +74,7 @@ class Reduce:
             )
         self._functor = functor
         self._kernel = _kernel(functor)
+        self._associativity = Associativity(functor)
         self._real: Any = None
 
     def __call__(
@@ -111,10 +117,20 @@ class Reduce:
             self._kernel[1, rest, stream](values[-rest:], partial[blocks:], init, not blocks)
         if partial.size > 1:
             self._kernel[1, partial.size, stream](partial, partial, init, False)
+        self._check(values)
         if res is None:
             return partial[0]
         res[:1].copy_to_device(partial[:1], stream)
         return None
+
+    def _check(self, values: DeviceNDArray) -> None:
+        """Each function gets one warning, however many reductions are made of it."""
+        code = getattr(self._functor, "py_func", self._functor).__code__
+        if code not in _warned and (
+            found := self._associativity.counterexample(values.memory.values)
+        ):
+            _warned.add(code)
+            tracebacks.warn_of(found)
 
 
 reduce = Reduce

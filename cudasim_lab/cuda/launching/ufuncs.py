@@ -5,7 +5,7 @@ import linecache
 import math
 import re
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from numbers import Number
 from types import FunctionType
 from typing import Any
@@ -13,13 +13,15 @@ from typing import Any
 import numpy as np
 
 from ... import ir
-from ...diagnostics import CompileError, LaunchError, plural
+from ...diagnostics import CompileError, Finding, Label, LaunchError, Span, plural
 from ...frontends.python import api, parse_signature, result_dtype
+from ...ir.types import word_count
 from .. import tracebacks
 from ..arrays.allocation import as_cuda_array, device_array, is_cuda_array, to_device
 from ..arrays.device_arrays import DeviceNDArray, as_array
 from ..gpu import backends, clone
 from .kernel import jit
+from .launch import types_of
 
 _file_numbers = itertools.count()
 
@@ -245,6 +247,41 @@ def _parse_layout(text: str) -> tuple[list[list[str]], list[list[str]]]:
     )
 
 
+@lru_cache(maxsize=64)
+def _stores(program: ir.Program, positions: tuple[int, ...]) -> dict[int, Span | None]:
+    """For each of these array parameters that the program may write to, a line that does."""
+    firsts = [0, *itertools.accumulate(word_count(each.type) for each in program.parameters)]
+    found: dict[int, Span | None] = {}
+    for i in program.instructions():
+        if i.op in ("store", "atomic"):
+            bases = _bases(program, i.operands[0])
+            found = {k: i.span for k in positions if ~firsts[k] in bases} | found
+    return found
+
+
+def _bases(program: ir.Program, address: int) -> set[int]:
+    """What goes into an address, short of anything that is loaded from memory."""
+    found, pending = set(), [address]
+    while pending:
+        if (operand := pending.pop()) not in found:
+            found.add(operand)
+            makers = (i for i in program.instructions() if i.result == operand and i.op != "load")
+            pending += [each for i in makers for each in i.operands]
+    return found
+
+
+def _lost_write(name: str, position: int, span: Span | None) -> Finding:
+    return Finding(
+        "lost-write",
+        "warning",
+        f"`{name}` changes its input {position + 1}, but the host's array stays as it was",
+        f"generalized ufunc `{name}`",
+        (Label(span, "this writes to a copy on the GPU"),) if span else (),
+        ('only outputs are copied back, unlike with `target="cpu"`',),
+        "write to an output, after the `->` in the layout; or pass a device array",
+    )
+
+
 class GeneralizedUFunc(UFunc):
     """A function of small arrays, applied on the GPU to stacks of them."""
 
@@ -316,6 +353,25 @@ class GeneralizedUFunc(UFunc):
         axes = self._inputs + self._outputs
         return loop, [tuple(lengths[name] for name in names) for names in axes]
 
+    def _launch(
+        self, kernel: Any, rows: list[Any], count: int, stream: Any, inputs: Any, outs: list[Any]
+    ) -> None:
+        """Warns if it changes the copy of a host array, unless that array is an output too."""
+        outputs = [out for out in outs if isinstance(out, np.ndarray)]
+        copied = tuple(
+            k
+            for k, given in enumerate(inputs)
+            if isinstance(given, np.ndarray)
+            and not is_cuda_array(given)
+            and not any(np.may_share_memory(given, out) for out in outputs)
+        )
+        stores = _stores(kernel.program_for(types_of(kernel, tuple(rows))), copied)
+        before = {k: rows[k].memory.values.tobytes() for k in stores}
+        kernel.forall(count, stream=stream)(*rows)
+        for k, span in stores.items():
+            if rows[k].memory.values.tobytes() != before[k]:
+                tracebacks.warn_of(_lost_write(self.__name__, k, span))
+
     def __call__(self, *args: Any, out: Any = None, stream: Any = 0) -> Any:
         """The outputs may follow the inputs. They are on the device if any argument is."""
         if backends.real():
@@ -342,7 +398,7 @@ class GeneralizedUFunc(UFunc):
             there = is_cuda_array(given)
             made.append(as_cuda_array(given) if there else device_array(loop + shape, dtype))
             rows.append(made[-1].reshape(math.prod(loop), *shape))
-        kernel.forall(math.prod(loop), stream=stream)(*rows)
+        self._launch(kernel, rows, math.prod(loop), stream, args[:count], outs)
 
         stay = any(map(is_cuda_array, (*args, out)))
         answers = [

@@ -26,6 +26,7 @@ class Node:
     ending: Statement | None = None
     successors: list["Node"] = field(default_factory=list)
     predecessors: list["Node"] = field(default_factory=list)
+    jump: Statement | None = None  # the `bra` with no guard that it ends in, if any
     is_loop_header: bool = False
     dominators: int = 0  # a bit for each block, by its place in the order
 
@@ -65,6 +66,8 @@ def _split(module: Module, function: Function) -> Node:
                 jumps.append((node, statement))
             if statement.op != "bra" or guard is not None:
                 node.ending = statement
+            else:
+                node.jump = statement
             node = follow(node, falls_through=statement.guard is not None)
         else:
             node.statements.append(statement)

@@ -146,6 +146,13 @@ class Frame:
             return expression_at(source, place.line, place.column)
         return whole_line(source, place.line)
 
+    def calls(self, statement: Statement) -> tuple[Span, ...]:
+        """Those through which a statement was inlined."""
+        if not (place := statement.location) or not place.line:
+            return self.b.calls
+        found = ((self.kernel.symbols.source(path, n), n, at) for path, n, at in place.calls)
+        return tuple(expression_at(source, n, at) for source, n, at in found if source)
+
     def invalid(self, problem: str) -> NoReturn:
         raise self.kernel.module.invalid(self.statement.line, problem)
 

@@ -102,6 +102,7 @@ class _Lowering:
         if statement.op in _SILENT or "param" in statement.modifiers:
             return
         span = frame.span(statement)
+        b.calls = frame.calls(statement)
         placed = not self.kernel.symbols.files or (statement.location and statement.location.line)
         if span and placed and (span.source.path, span.line) != self.line:
             self.line, b.span = (span.source.path, span.line), span
@@ -130,6 +131,8 @@ class _Lowering:
     ) -> None:
         b, ending = self.b, node.ending
         if ending is None:
+            if node.jump and node.successors[0].is_loop_header:  # `while (1)` has no other code
+                b.span = frame.span(node.jump)
             b.jump(targets[0])
         elif ending.op == "bra":
             self._begin(frame, ending)

@@ -21,6 +21,7 @@ TYPES: dict[str, np.dtype] = {
 }
 _SPACES = (".reg", ".param", ".local", ".shared", ".global", ".const")
 _LINKAGE = (".visible", ".extern", ".weak", ".common")
+_INLINED_AT = re.compile(r"@\[ (\S+):(\d+):(\d+)")
 _TOKEN = re.compile(
     r'//.*|/\*[\s\S]*?\*/|\n|("(?:\\.|[^"\\\n])*"|\d+\.\d*(?:[eE][-+]?\d+)?'
     r"|\.\w+(?:::\w+)*|[\w%$]+(?:\.\w+(?:::\w+)*)*|\S)"
@@ -50,6 +51,7 @@ class Location:
     file: int
     line: int
     column: int
+    calls: tuple[tuple[str, int, int], ...] = ()  # each file, line and column, outermost first
 
 
 @dataclass
@@ -259,7 +261,10 @@ class _Parser:
             parts = [word[1:-1] for word in self.rest_of_line() if word[0] == '"']
             self.module.files[number] = "/".join(parts)
         elif self.accept(".loc"):
-            self.location = Location(self.integer(), self.integer(), self.integer())
+            # LLVM says where a function was inlined only in the comment that ends the line.
+            found = _INLINED_AT.findall(self.module.source.line(self.lines[self.at]))
+            calls = tuple((file, int(line), int(column)) for file, line, column in found[::-1])
+            self.location = Location(self.integer(), self.integer(), self.integer(), calls)
             self.rest_of_line()
         elif end := {".pragma": ";", ".section": "}"}.get(self.next):
             while self.take() != end:

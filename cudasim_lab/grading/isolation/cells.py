@@ -15,6 +15,7 @@ from typing import Any
 from IPython.core.inputtransformer2 import TransformerManager
 
 from ... import cpp
+from ...cell_text import cuda_magic_first
 from ..judging.answers import answer_name, describe_error
 from ..judging.verdict import Verdict
 from ..notebooks import Cell
@@ -119,6 +120,7 @@ def _python(source: str) -> str:
         ast.parse(source)
         return source
     with suppress(Exception):
+        source = "".join(cuda_magic_first(source.splitlines(keepends=True)))
         dropped = source[: len(source) - len(source.lstrip())].count("\n")
         return "\n" * dropped + TransformerManager().transform_cell(source)
     return source

@@ -93,6 +93,12 @@ def copy_seconds(model: GpuModel, nbytes: int, pinned: bool) -> float:
     return nbytes / (link if pinned else min(link, PAGEABLE_BANDWIDTH))
 
 
+def seconds_to_copy(call: HostCall) -> float:
+    if call.kind == "on_device":
+        return 2 * call.nbytes / call.model.memory_bandwidth
+    return copy_seconds(call.model, call.nbytes, call.pinned)
+
+
 class _Gpu:
     """When each part of one GPU is next free."""
 
@@ -118,17 +124,14 @@ class _Gpu:
         return start, end
 
     def run_copy(self, ready: float, call: HostCall) -> tuple[float, float]:
-        if call.kind == "on_device":
-            engine, seconds = call.kind, 2 * call.nbytes / self.model.memory_bandwidth
-        else:
-            engine = call.kind if self.model.copy_engines > 1 else "both ways"
-            seconds = copy_seconds(self.model, call.nbytes, call.pinned)
+        is_shared = call.kind != "on_device" and self.model.copy_engines <= 1
+        engine, seconds = "both ways" if is_shared else call.kind, seconds_to_copy(call)
         start = max(ready, self.engines[engine])
         self.engines[engine] = start + seconds
         return start, start + seconds
 
 
-_COPY_NAMES = {"to_device": "copy to device", "to_host": "copy to host", "on_device": "device copy"}
+COPY_NAMES = {"to_device": "copy to device", "to_host": "copy to host", "on_device": "device copy"}
 
 
 class Timeline(Viewable):
@@ -168,7 +171,7 @@ class Timeline(Viewable):
     def __repr__(self) -> str:
         work = [activity for activity in self.activities if not activity.on_host]
         rows = [f"Estimated timeline: {self.seconds * 1e6:,.0f} us in all"]
-        for kind, label in {"kernel": "kernel", **_COPY_NAMES}.items():
+        for kind, label in {"kernel": "kernel", **COPY_NAMES}.items():
             if times := [each.end - each.start for each in work if each.kind == kind]:
                 rows.append(f"  {label}: {len(times)}, taking {sum(times) * 1e6:,.0f} us")
         if self.truncated:
@@ -200,7 +203,7 @@ class Timeline(Viewable):
         if gpu is None or gpu.model is not call.model:
             gpu = self._gpus[call.device] = _Gpu(call.model, gpu.ready(0) if gpu else 0.0)
         stream = self._streams.setdefault(call.stream, len(self._streams))
-        name = call.name or _COPY_NAMES.get(call.kind, "event")
+        name = call.name or COPY_NAMES.get(call.kind, "event")
 
         def add(kind: str, start: float, end: float) -> float:
             self._end = max(self._end, end)

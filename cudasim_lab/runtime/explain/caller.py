@@ -1,10 +1,11 @@
 """What the host knows, and the engine does not: where a call is, and what an address was for."""
 
+import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ...diagnostics import Label, Span
+from ...diagnostics import Label, Span, is_users_file
 
 
 @dataclass(frozen=True)
@@ -31,3 +32,10 @@ class Caller:
 
 
 ANONYMOUS = Caller()
+
+
+def main_file() -> str:
+    """The script or cell that the user is running."""
+    paths = [frame.f_code.co_filename for frame, _ in traceback.walk_stack(None)]
+    own = (x for x in paths[::-1] if x.endswith((".py", ">")) and not x.startswith("<frozen"))
+    return next(filter(is_users_file, own), "")

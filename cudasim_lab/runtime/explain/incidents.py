@@ -2,19 +2,19 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import replace
+from pathlib import Path
 
-from ...diagnostics import Finding, plural
+from ...diagnostics import Finding, is_users_file, plural
 from ...engine.outcome import Incident, Outcome
 from ...engine.state import layout
-from ...ir import Instruction
+from ...ir import Axis, Instruction
 from ...ir.types import OFFSET_BITS
 from ..device.simulator import simulator
-from . import control, memory
-from .races import race
-from .wording import Wording
+from . import causes, control, memory, races
+from .caller import main_file
+from .wording import Wording, listed
 
 _EXPLAINERS: dict[int, Callable[[Wording, Incident], Finding]] = {
-    layout.RACE: race,
     layout.UNINITIALIZED: memory.uninitialized,
     layout.WRAPPED_INDEX: memory.wrapped_index,
     layout.BAD_INDEX: memory.bad_index,
@@ -37,7 +37,7 @@ _EXPLAINERS: dict[int, Callable[[Wording, Incident], Finding]] = {
 
 
 def explain(w: Wording, outcome: Outcome) -> list[Finding]:
-    findings = [_EXPLAINERS[incident.kind](w, incident) for incident in _fold(outcome.incidents)]
+    findings = _by_cause(w, outcome) if outcome.incidents else []
     findings += w.program.notes
     if outcome.forgot_fences:
         headline = (
@@ -56,33 +56,89 @@ def explain(w: Wording, outcome: Outcome) -> list[Finding]:
     return kept
 
 
+def _by_cause(w: Wording, outcome: Outcome) -> list[Finding]:
+    incidents = outcome.incidents
+    raced = [incident for incident in incidents if incident.kind == layout.RACE]
+    found = races.by_mistake(w, outcome, raced)
+    alike: dict[Hashable, list[Incident]] = {}
+    for incident in incidents:
+        if incident.kind == layout.RACE:
+            continue
+        if race := next((group for group, _ in found if _is_early_read(incident, group)), None):
+            race.append(incident)
+        else:
+            alike.setdefault(_mistake(incident), []).append(incident)
+    found += [(group, _folded(w, group)) for group in alike.values()]
+    order = {id(incident): k for k, incident in enumerate(incidents)}
+    found.sort(key=lambda pair: order[id(pair[0][0])])
+
+    findings = [finding for _, finding in found]
+    for k, ((error, *_), effect) in enumerate(found):
+        if effect.severity != "error":
+            continue
+        if poison := causes.poison_behind(w, error, incidents):
+            group, cause = next(pair for pair in found if any(x is poison for x in pair[0]))
+            own = cause if group[0].kind == layout.RACE else _folded(w, [poison])
+            findings[k] = causes.blamed_on(own, effect, error)
+            findings = [finding for finding in findings if finding is not cause]
+            break
+        findings[k] = causes.with_older_poison(w, effect, error)
+    return [_located(w, finding) for finding in findings]
+
+
 def _line(i: Instruction | None) -> Hashable:
     return (i.span.source, i.span.line) if i and i.span else None
 
 
-def _fold(incidents: list[Incident]) -> list[Incident]:
-    """Merge what happens to one array on the same lines, and drop what only follows from a race."""
-    early_reads = {
-        (_line(read), incident.value >> OFFSET_BITS)
-        for incident in incidents
-        if incident.kind == layout.RACE and incident.other_instruction
+def _is_early_read(incident: Incident, raced: list[Incident]) -> bool:
+    """Whether memory was unwritten only because the write that races with this read came late."""
+    return incident.kind == layout.UNINITIALIZED and any(
+        read.op != "store"
+        and write.op == "store"
+        and _line(write) != _line(read) == _line(incident.instruction)
+        for race in raced
+        if race.other_instruction and race.value >> OFFSET_BITS == incident.value >> OFFSET_BITS
         for read, write in (
-            (incident.instruction, incident.other_instruction),
-            (incident.other_instruction, incident.instruction),
+            (race.instruction, race.other_instruction),
+            (race.other_instruction, race.instruction),
         )
-        if read.op != "store" and write.op == "store" and _line(read) != _line(write)
-    }
-    folded: dict[Hashable, Incident] = {}
-    for incident in incidents:
-        in_memory = incident.kind in (layout.RACE, layout.UNINITIALIZED)
-        slot = incident.value >> OFFSET_BITS if in_memory else None
-        line = _line(incident.instruction)
-        if incident.kind == layout.UNINITIALIZED and (line, slot) in early_reads:
-            continue
-        key = (incident.kind, frozenset([line, _line(incident.other_instruction)]), slot)
-        if first := folded.get(key):
-            shown = incident if incident.distance > first.distance else first
-            folded[key] = replace(shown, count=first.count + incident.count)
-        else:
-            folded[key] = incident
-    return list(folded.values())
+    )
+
+
+def _mistake(incident: Incident) -> Hashable:
+    """What incidents have in common if one change would cure them all."""
+    i = incident.instruction
+    if incident.kind == layout.UNINITIALIZED:
+        return incident.kind, incident.value >> OFFSET_BITS
+    if incident.kind == layout.WRAPPED_INDEX and isinstance(i.detail, Axis):
+        return incident.kind, i.detail.array
+    if incident.kind == layout.ABSENT_LANE:
+        return incident.kind
+    return incident.kind, frozenset([_line(i), _line(incident.other_instruction)])
+
+
+def _folded(w: Wording, group: list[Incident]) -> Finding:
+    first = group[0]
+    count = sum(each.count for each in group if _line(each.instruction) == _line(first.instruction))
+    finding = _EXPLAINERS[first.kind](w, replace(first, count=count))
+    spans = (each.instruction.span for each in group)
+    if lines := sorted({span.line for span in spans if span} - {*finding.lines}):
+        note = f"the same happens on line{'s' * (len(lines) > 1)} {listed(lines)}"
+        return replace(finding, notes=(*finding.notes, note))
+    return finding
+
+
+def _located(w: Wording, finding: Finding) -> Finding:
+    """Name the function if it is not the kernel, and the file if it is not the program's own."""
+    if not finding.labels or not w.program.span:
+        return finding
+    source, where = finding.labels[0].span.source, finding.where
+    if source != w.program.span.source and source.function != Path(source.path).name:
+        where += f", in `{source.function}`"
+    if w.cpp:
+        is_elsewhere = source.path != (w.caller.span or w.program.span).source.path
+    else:
+        is_elsewhere = is_users_file(source.path) and source.path != main_file()
+    return replace(
+        finding, where=f"{where}, in {source.file}" if is_elsewhere and source.file else where
+    )

@@ -1,12 +1,10 @@
 """Sentences for an access that goes wrong by itself."""
 
-import ast
-from contextlib import suppress
-
 from ...diagnostics import Finding, plural
 from ...engine.outcome import Incident
-from ...ir import Access, Axis, Instruction
+from ...ir import Access, Axis
 from ...ir.types import OFFSET_BITS
+from . import guards
 from .pointers import stray_pointer
 from .wording import DOES, DONE, Place, Wording, also_outside, labels, witness
 
@@ -16,26 +14,6 @@ def _dynamic_shared_advice(w: Wording) -> str:
         f"dynamic shared memory is sized by {w.spell('dynamic')}, in bytes and not in elements; "
         f"here it is {w.config.shared_bytes}"
     )
-
-
-def _index_as_written(i: Instruction, axis: Axis) -> str:
-    with suppress(SyntaxError):  # a span holds only the first line of a long expression
-        match ast.parse(i.span.text if i.span else "", mode="eval").body:
-            case ast.Subscript(slice=ast.Tuple(elts=indices)) if len(indices) == axis.ndim:
-                return ast.unparse(indices[axis.axis])
-            case ast.Subscript(slice=index) if axis.ndim == 1:
-                return ast.unparse(index)
-    return "index"
-
-
-def _guard_advice(incident: Incident, axis: Axis) -> str:
-    size = f"{axis.array}.shape[{axis.axis}]" if axis.ndim > 1 else f"{axis.array}.size"
-    index = _index_as_written(incident.instruction, axis)
-    if " - " in index and " + " not in index and incident.value == incident.other:
-        return f"indices start at 0, so the last is `{size} - 1`: is `{index}` off by one?"
-    if "[" in index:
-        return f"this index comes from the data: check that it is under `{size}` before using it"
-    return f"threads beyond the data must do nothing: guard the access with `if {index} < {size}:`"
 
 
 def bad_index(w: Wording, incident: Incident) -> Finding:
@@ -50,7 +28,7 @@ def bad_index(w: Wording, incident: Incident) -> Finding:
     elif any(array.name == axis.array for array in w.program.arrays):
         advice = f"`{axis.array}` needs a place for every index that the block's threads work out"
     else:
-        advice = _guard_advice(incident, axis)
+        advice = guards.for_axis(w, incident, axis)
     thread = w.thread(incident.thread)
     return Finding(
         "out-of-bounds",
@@ -85,9 +63,11 @@ def bad_address(w: Wording, incident: Incident) -> Finding:
         f"element {index} is {DONE[i.op]}, {side} of `{region.name}`, "
         f"which has {plural(length, 'element')} ({plural(region.buffer_bytes, 'byte')})"
     )
-    advice = "guard the access, so that threads beyond the data do nothing"
-    advice = _dynamic_shared_advice(w) if w.is_dynamic(region.name) else advice
     history = pointee.history if (pointee := w.caller.look_up(address)) else ()
+    if w.is_dynamic(region.name):
+        advice = _dynamic_shared_advice(w)
+    else:
+        advice = guards.for_pointer(w, incident, region, index, length, history)
     return Finding(
         "out-of-bounds",
         "error",

@@ -1,21 +1,93 @@
 """Sentences for a race, and a guess at the cure from the shape of the program."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+from itertools import chain
 
 from ...diagnostics import Finding, Witness, plural
-from ...engine.outcome import Incident
+from ...engine.outcome import Incident, Outcome
 from ...ir import Access, Instruction
-from ...ir.flow import depends_on, loops
-from ..results.counters import WARP_SIZE
-from .wording import DOES, DONE, Wording, labels
+from ...ir.flow import depends_on
+from ...ir.types import OFFSET_BITS
+from .barriers import Barriers
+from .wording import DOES, DONE, Wording, labels, listed
 
 
-def race(w: Wording, incident: Incident) -> Finding:
+def by_mistake(
+    w: Wording, outcome: Outcome, incidents: list[Incident]
+) -> list[tuple[list[Incident], Finding]]:
+    """One finding for all the races that have one cure, however many lines they are on."""
+    barriers = Barriers(w, outcome)
+    cures = [_cure(w, incident) for incident in incidents]
+    gaps = [[] if cure else barriers.gaps(i) for i, cure in zip(incidents, cures, strict=True)]
+    lines = [_lines(incident) for incident in incidents]
+    slots = [incident.value >> OFFSET_BITS for incident in incidents]
+
+    def are_one(a: int, b: int) -> bool:
+        if slots[a] == slots[b] and lines[a] == lines[b]:
+            return True
+        if cures[a] != cures[b]:
+            return False
+        if slots[a] == slots[b] and (cures[a] or lines[a] & lines[b]):
+            return True
+        return any(one.shared_with(other) for one in gaps[a] for other in gaps[b])
+
+    groups: list[list[int]] = []
+    for k in range(len(incidents)):
+        joined = [group for group in groups if any(are_one(k, other) for other in group)]
+        groups = [group for group in groups if group not in joined]
+        groups.append(sorted([k, *chain.from_iterable(joined)]))
+
+    found = []
+    for group in sorted(groups):
+        # The threads that are furthest apart decide the cure. Within a block, a missing barrier
+        # can make a line look like an update that needs an atomic.
+        best = max(
+            group, key=lambda k: (incidents[k].distance > 1, not cures[k], incidents[k].distance)
+        )
+        races = [incidents[k] for k in group]
+        advice = cures[best] or barriers.advice([incidents[k] for k in group if not cures[k]])
+        here = [k for k in group if (slots[k], lines[k]) == (slots[best], lines[best])]
+        shown = replace(incidents[best], count=sum(incidents[k].count for k in here))
+        finding = race(w, shown, advice)
+        if others := [incidents[k] for k in group if k not in here]:
+            finding = replace(finding, notes=(*finding.notes, _elsewhere(w, others)))
+        found.append((races, finding))
+    return found
+
+
+def _sides(incident: Incident) -> list[tuple[Instruction, int, int]]:
+    """Each access with its block and thread, in the order in which they are written."""
     assert incident.other_instruction is not None
     earlier = (incident.other_instruction, incident.other_block, incident.other_thread)
     sides = [earlier, (incident.instruction, incident.block, incident.thread)]
-    sides.sort(key=lambda side: (side[0].span.line if side[0].span else 0, side[0].op != "load"))
-    (first, _, _), (second, _, _) = sides
+    return sorted(sides, key=lambda side: _as_written(side[0]))
+
+
+def _as_written(i: Instruction) -> tuple[list[int], bool]:
+    return [span.line for span in (*i.calls, i.span) if span], i.op != "load"
+
+
+def _lines(incident: Incident) -> set[tuple[str, int]]:
+    return {(i.span.source.path, i.span.line) for i, _, _ in _sides(incident) if i.span}
+
+
+def _elsewhere(w: Wording, others: list[Incident]) -> str:
+    arrays = dict.fromkeys(f"`{w.place(each.instruction, each.value).array}`" for each in others)
+    lines = sorted({line for each in others for _, line in _lines(each)})
+    where = f", on line{'s' * (len(lines) > 1)} {listed(lines)}" if lines else ""
+    return f"the same mistake makes races on {listed(list(arrays))}{where}"
+
+
+def _call(i: Instruction, other: Instruction) -> str:
+    """Which call an access is in, where that tells the two apart."""
+    own = [call for call in i.calls if call not in other.calls and call.line != _line(i)]
+    return f", in the call on line {own[0].line}" if own else ""
+
+
+def race(w: Wording, incident: Incident, advice: str) -> Finding:
+    assert incident.other_instruction is not None
+    (first, _, _), (second, _, _) = sides = _sides(incident)
     place = w.place(incident.instruction, incident.value)
     across = incident.block != incident.other_block
 
@@ -38,9 +110,14 @@ def race(w: Wording, incident: Incident) -> Finding:
         "warning",
         f"{place.text} is {how} {why}",
         w.where(None if across else incident.block),
-        labels(*((i, f"{w.thread(t, b if across else None)} {DOES[i.op]}") for i, b, t in sides)),
+        labels(
+            *(
+                (i, f"{w.thread(t, b if across else None)} {DOES[i.op]}{_call(i, other)}")
+                for (i, b, t), other in zip(sides, (second, first), strict=True)
+            )
+        ),
         tuple(notes),
-        _race_advice(w, incident, first, second, other_name != place.array),
+        advice,
         tuple(Witness(block, thread, i.span) for i, block, thread in sides),
         place.array,
         place.element,
@@ -98,30 +175,18 @@ def _follows_a_read(
     return target(first) == target(second) and target(first) in map(target, loads)
 
 
-def _barrier_between(w: Wording, first: Instruction, second: Instruction) -> bool:
-    """Whether the program has a barrier from one to the other, and a loop that leads back."""
-    order = {
-        id(i): (number, k) for number, b in enumerate(w.program.blocks) for k, i in enumerate(b)
-    }
-    start, end = order[id(first)], order[id(second)]
-    in_one_loop = any(start[0] in loop and end[0] in loop for loop in loops(w.program))
-    barriers = (order[id(i)] for i in w.program.instructions() if i.op == "barrier")
-    return in_one_loop and any(start < barrier < end for barrier in barriers)
-
-
-def _race_advice(
-    w: Wording, incident: Incident, first: Instruction, second: Instruction, aliased: bool
-) -> str:
-    # The block's other warps may never come here, and then its barrier would be a new mistake.
-    for_block = incident.distance > 0 or w.config.threads_per_block <= WARP_SIZE
-    barrier = f"`{w.spell('barrier' if for_block else 'syncwarp')}`"
+def _cure(w: Wording, incident: Incident) -> str:
+    """Nothing, if what it needs is a barrier."""
+    (first, _, _), (second, _, _) = _sides(incident)
     ops, across = {first.op, second.op}, incident.block != incident.other_block
     names = {i.detail.array for i in (first, second) if isinstance(i.detail, Access)}
-    dynamic = w.is_dynamic(w.place(incident.instruction, incident.value).array)
-    if dynamic and len(names) > 1 and ops == {"store"}:
+    array, other = (w.place(i, incident.value).array for i in (first, second))
+    if w.is_dynamic(array) and len(names) > 1 and ops == {"store"}:
         return "every dynamic shared array starts at the same address: declare one, and split it"
-    if aliased:
+    if array != other:
         return "give the kernel separate arrays for its input and its output"
+    if first.calls != second.calls and not across:
+        return ""
     if _is_update(w, first, second):
         return (
             "an update is a read and then a write, and another thread's can come between: "
@@ -143,8 +208,4 @@ def _race_advice(
             "no barrier makes one block wait for another: write to a separate array, or finish "
             "the job in a second launch"
         )
-    if _line(first) == _line(second):
-        return f"read into a variable, call {barrier}, then write; in a loop, end with another"
-    if _barrier_between(w, first, second):
-        return f"call {barrier} after line {_line(second)}, before the loop comes round again"
-    return f"call {barrier} between lines {_line(first)} and {_line(second)}"
+    return ""

@@ -1,5 +1,6 @@
 """How messages speak of threads, elements and CUDA's functions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -33,6 +34,12 @@ DONE = {"load": "read", "store": "written", "atomic": "updated atomically"}
 
 def spell(name: str, language: str) -> str:
     return _SPELLINGS[name][language == "cpp"]
+
+
+def listed(items: Sequence[object]) -> str:
+    """Such as "3, 5 and 8"."""
+    *rest, last = map(str, items)
+    return f"{', '.join(rest)} and {last}" if rest else last
 
 
 @dataclass(frozen=True)

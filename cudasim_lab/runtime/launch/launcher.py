@@ -70,6 +70,11 @@ def run(
     return simulator.recorded(_launch(request, _execute(request)))
 
 
+def run_unseen(request: Request) -> bool:
+    """Run a kernel of the simulator's own, which nobody records. Returns whether it finished."""
+    return _execute(request).outcome.finished
+
+
 def simulate(
     program: Program,
     config: Config,

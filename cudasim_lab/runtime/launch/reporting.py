@@ -1,14 +1,41 @@
 """How Python hears of a launch's findings: as an exception, or as warnings."""
 
 import warnings
+from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
-from ...diagnostics import KernelError, KernelWarning
+from ...diagnostics import Finding, KernelError, KernelWarning
 from ...engine.state import layout
 from ...ir import Program, Trap
 from ..results.launch import Launch
 
+_ABOUT_SPEED = ("float64-arithmetic",)
 _warned: WeakKeyDictionary[Program, set[object]] = WeakKeyDictionary()
+
+
+class Notes:
+    """What `cudasim-lab run` says at the end: each kind of note, once for each kernel."""
+
+    def __init__(self) -> None:
+        self._found: dict[object, Finding] = {}
+        self._has_worse = False
+
+    def add(self, findings: Iterable[Finding]) -> None:
+        for finding in findings:
+            if finding.severity != "note":
+                self._has_worse = True
+            elif finding.kind in _ABOUT_SPEED or not finding.witnesses:
+                self._found.setdefault(finding.kind, finding)
+            else:
+                span = finding.witnesses[0].span
+                self._found.setdefault((finding.kind, span and span.source), finding)
+
+    def __str__(self) -> str:
+        """One about speed comes last, and would only distract from anything else."""
+        notes = [each for each in self._found.values() if each.kind not in _ABOUT_SPEED]
+        if not notes and not self._has_worse:
+            notes = list(self._found.values())
+        return "\n\n".join(f"note: {finding.message}" for finding in notes)
 
 
 def report(launch: Launch) -> None:

@@ -49,7 +49,7 @@ def describe(
         rows["arithmetic"] = plural(c.flops, "floating-point operation") + wide
     if not any(finding.severity == "error" for finding in findings):
         rows["time"] = estimate.duration
-        rows["main cost"] = _main_cost(c, estimate)
+        rows["main cost"] = main_cost(c, estimate)
 
     width = max(map(len, rows))
     lines = [f"{program.name}{config}: {plural(config.threads, 'thread')}"]
@@ -57,7 +57,7 @@ def describe(
     return "\n\n".join(["\n".join(lines), *(finding.message for finding in findings)])
 
 
-def _main_cost(c: Counters, estimate: Estimate) -> str:
+def main_cost(c: Counters, estimate: Estimate) -> str:
     if estimate.bound not in _BLAME:
         return estimate.bound
     measure, noun = _BLAME[estimate.bound]

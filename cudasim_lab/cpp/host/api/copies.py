@@ -1,6 +1,5 @@
 """Copying and filling. Every copy is of a box of bytes: planes of rows."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +18,7 @@ from .allocations import WORD, Block
 from .modules import variable_at
 from .problems import Refusal, Site
 from .session import Session, api
+from .sizes import check_size
 from .streams import stream_for
 
 Box = tuple[int, int, int]  # planes, rows, and bytes in a row
@@ -100,45 +100,21 @@ def _check_direction(s: Session, to: End, source: End, kind: int) -> None:
         elif to.on_device or source.on_device:
             right = _KINDS[to.on_device + 2 * source.on_device]
             advice = f"the destination comes first: swap the pointers, or say `cudaMemcpy{right}`"
-        elif any(argument.startswith("&") for argument in s.site.arguments[:2]):
+        elif any(argument.startswith("&") for argument in s.site.arguments_of("cudaMemcpy")[:2]):
             advice = "pass the device pointer itself, with no `&` before it"
         headline = f"the copy is said to be {_KINDS[kind]}, but its {role} is in the host's memory"
         raise Refusal(Error.InvalidValue, headline, advice, kind="copy-direction")
 
 
-def _check_host_size(s: Session, end: End, other: End, role: str, box: Box) -> None:
+def _host_room(s: Session, end: End, role: str, box: Box) -> int:
+    """The size of the host's array, or -1. Refuses a copy that overruns it."""
     nbytes = end.extent(box)
     room = end.room if end.room >= 0 else s.channel.measure(end.address)
     if nbytes < 0 or 0 <= room < nbytes:
         headline = f"{nbytes % 2**64:,} bytes are copied, but the {role} on the host has {room:,}"
         advice = "sizes count bytes, here and where it is allocated: `n * sizeof(float)`"
         raise Refusal(Error.InvalidValue, headline, advice, kind="copy-size", unseen_by_gpu=True)
-
-    # A count of elements where bytes were meant: two whole arrays, and exactly that share of them.
-    written = s.site.arguments if s.call_name == "cudaMemcpy" else []
-    is_whole = other.block and other.block.size == room and room in (4 * nbytes, 8 * nbytes)
-    if (
-        is_whole
-        and len(written) == 4
-        and not re.search(r"(?i)size|byte|[/+\[]", "".join(written[:3]))
-    ):
-        s.problems.explain(
-            s.site,
-            "copy-size",
-            "warning",
-            f"only {nbytes:,} bytes are copied, of arrays that both have {room:,}",
-            f"a copy's size counts bytes and not elements: `{written[2]} * sizeof(...)`",
-        )
-
-
-def _check_size_of_pointer(s: Session, to: End, source: End, nbytes: int) -> None:
-    written = s.site.arguments if s.call_name == "cudaMemcpy" else []
-    block = to.block or source.block
-    measured = len(written) == 4 and re.fullmatch(r"sizeof\W*(\w+)\)?", written[2])
-    if measured and measured[1] in written[:2] and nbytes == 8 and block and block.size > nbytes:
-        headline = f"only 8 of {block.size:,} bytes are copied: `{written[2]}` is a pointer's size"
-        advice = "give the size of what it points at: `n * sizeof(float)`"
-        s.problems.explain(s.site, "copy-size", "warning", headline, advice)
+    return room
 
 
 def _check_written(s: Session, source: End, box: Box) -> None:
@@ -203,10 +179,10 @@ def copy(s: Session, to: End, source: End, box: Box, kind: int, stream: int | No
     _locate(s, to, "destination", box)
     _locate(s, source, "source", box)
     _check_direction(s, to, source, kind)
-    for end, other, role in ((to, source, "destination"), (source, to, "source")):
-        if end.block is None:
-            _check_host_size(s, end, other, role, box)
-    _check_size_of_pointer(s, to, source, box[2])
+    ends = {"destination": to, "source": source}
+    rooms = [_host_room(s, end, role, box) for role, end in ends.items() if end.block is None]
+    whole = [end.block for end in (to, source) if end.block and not end.offset]
+    check_size(s, whole, max(rooms, default=-1), box[2])
 
     def work(stream_now: Stream) -> None:
         is_pinned, on_device = bool(to.block and source.block), to.on_device and source.on_device
@@ -244,6 +220,7 @@ def _fill(s: Session, to: End, box: Box, pattern: bytes, stream: int | None) -> 
         raise Refusal(
             Error.InvalidValue, "this is the host's memory", advice, kind="copy-direction"
         )
+    check_size(s, [] if to.offset else [to.block], -1, box[2])
 
     def work(stream_now: Stream) -> None:
         if not queue.context.fault and to.block and not to.block.freed:

@@ -12,6 +12,11 @@ def cudasimStart(s: Session, stack_address: int) -> None:
 
 
 @api(in_context=False)
+def cudasimEnd(s: Session) -> None:
+    """Like every call, it tells how often the clock has been read."""
+
+
+@api(in_context=False)
 def cudaPeekAtLastError(s: Session) -> int:
     for problem in s.thread.unchecked if s.site.checks_result else ():
         problem.noticed = True

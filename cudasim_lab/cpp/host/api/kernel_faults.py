@@ -25,7 +25,8 @@ _HOST_SLOTS = range(1, 2**16)
 def code_for(finding: Finding) -> Error:
     if finding.cause == "assertion":
         return Error.Assert
-    return _CODES.get(finding.kind, Error.LaunchFailure)
+    # One that is headed by the poison behind it still fails as what it led to.
+    return _CODES.get(finding.kind) or _CODES.get(finding.cause, Error.LaunchFailure)
 
 
 def caller(s: Session, site: Site, program: ir.Program, values: list[Any]) -> Caller:

@@ -1,14 +1,19 @@
 """What has gone wrong in a program, and whether the program itself has noticed."""
 
+import re
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import lru_cache
 
 from ....diagnostics import Finding, Label, Span
 from ....diagnostics.findings import Severity
-from ...tokens import call_arguments
+from ....diagnostics.tokens import call_arguments, code_only
+from ....runtime.explain.wording import listed
 from ..codes import Error
 
 _KEPT = 200
+_LONGEST_CALL = 20  # lines
+# These spoil values, but are seldom why a program later fails.
+_SELDOM_CAUSES = ("race", "missing-synchronize")
 
 
 @dataclass(frozen=True)
@@ -31,14 +36,17 @@ class Site:
     def text(self) -> str:
         return self.span.text if self.span else ""
 
-    @cached_property
-    def arguments(self) -> list[str]:
-        """A call's, as they are written. None, if it comes from a macro."""
-        if self.span is None or not self.text.startswith("cu"):
-            return []
-        source = self.span.source
-        lines = source.lines[self.span.line - source.first_line :]
-        return call_arguments("\n".join(lines)[self.span.start :])
+    def arguments_of(self, function: str) -> list[str]:
+        """As they are written, perhaps inside `CHECK(...)`. None, if a macro hides the call."""
+        return list(_arguments(self.span, function)) if self.span else []
+
+
+@lru_cache(maxsize=256)
+def _arguments(span: Span, function: str) -> list[str]:
+    lines = span.source.lines[span.line - span.source.first_line :][:_LONGEST_CALL]
+    text = "\n".join(lines)[span.start :]
+    call = re.search(rf"\b{function}\w*\s*\(", code_only(text).partition(";")[0])
+    return call_arguments(text[call.start() :]) if call else []
 
 
 class Refusal(Exception):
@@ -121,7 +129,25 @@ class Problems:
             elif problem.code and finding.severity == "warning" and status == 0:
                 finding = replace(finding, severity="note")
             found.append(finding)
+        found = _folded(found)
+        if any(finding.severity == "error" for finding in found):
+            found.sort(key=lambda f: f.severity == "warning" and f.kind in _SELDOM_CAUSES)
         return found
+
+
+def _folded(findings: list[Finding]) -> list[Finding]:
+    """A mistake that the host repeats on many lines is told once."""
+    alike: dict[object, list[Finding]] = {}
+    for finding in findings:
+        gist = re.sub(r"`[^`]*`|\d[\d,]*", "", finding.headline)
+        key = finding if finding.witnesses else (finding.kind, finding.severity, gist)
+        alike.setdefault(key, []).append(finding)
+    folded = []
+    for first, *rest in alike.values():
+        lines = sorted({each.labels[0].span.line for each in rest if each.labels} - {*first.lines})
+        note = f"the same happens on line{'s' * (len(lines) > 1)} {listed(lines)}" if lines else ""
+        folded.append(replace(first, notes=(*first.notes, note)) if note else first)
+    return folded
 
 
 def _unchecked(finding: Finding) -> str:

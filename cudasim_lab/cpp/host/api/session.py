@@ -16,6 +16,7 @@ from ....runtime.device.streams import Event
 from ..channel import Call, Channel, ProgramEnded
 from ..codes import Error
 from .allocations import Block, Memory
+from .clock import ClockWatch
 from .contexts import ProgramContext
 from .host_faults import explain_fault, explain_lost_output
 from .problems import Problem, Problems, Refusal, Site
@@ -24,6 +25,7 @@ _T = TypeVar("_T")
 _Function = TypeVar("_Function", bound=Callable[..., int | None])
 # Less than this between two calls is taken for noise, and not for work by the host.
 _HOST_WORK_SECONDS = 0.002
+_LAUNCHES = {"cudaLaunchKernel", "cudaLaunchCooperativeKernel", "cudaGraphLaunch", "cuLaunchKernel"}
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,9 @@ class Session:
         self.managed: dict[str, Block] = {}
         self.recorded_at: WeakKeyDictionary[Event, float] = WeakKeyDictionary()  # `host_seconds`
         self.launch_counts: Counter[str] = Counter()
+        self.on_timing: Callable[[], object] = lambda: None  # when a host's clock times a launch
+        self.is_answering = False
+        self._clock = ClockWatch()
         self._sites = sites
         self._lost: set[int] = set()
         self._asked: list[object] = []
@@ -85,15 +90,23 @@ class Session:
         """Answer calls until the program ends."""
         try:
             while True:
-                self.channel.reply(self._answer(self.channel.receive()))
+                call = self.channel.receive()
+                self.is_answering = True
+                self.channel.reply(self._answer(call))
+                self.is_answering = False
         except ProgramEnded as end:
             if end.last_words:
                 self._fault(end.last_words)
         for context in self.contexts:
             explain_lost_output(self.problems, context.unprinted)
 
+    def site_of(self, call: Call) -> Site:
+        return self._sites[call.site if call.site < len(self._sites) else 0]
+
     def _answer(self, call: Call) -> int:
-        self.site = self._sites[call.site if call.site < len(self._sites) else 0]
+        self.site = self.site_of(call)
+        if self._clock.has_timed(call.clock_readings, call.name in _LAUNCHES):
+            self.on_timing()
         self.thread, self.call_name = self._threads[call.thread], call.name
         if call.seconds_away > _HOST_WORK_SECONDS:
             self.host_seconds += call.seconds_away

@@ -213,6 +213,7 @@ class Compiler(Attempt):
         saved = self.callers, self.in_library, self.checks_division, self.operands, self.callee
         if not routine.library and span and (self.stack or self.in_recursion):
             self.callers = [*self.callers, span]
+        self.builder.calls = tuple(self.callers)
         self.in_library = routine.library
         self.checks_division = routine.outer.function.debug
         self.stack.append((routine.node, arguments))
@@ -222,6 +223,7 @@ class Compiler(Attempt):
             self.stack.pop()
             self.builder.span = span
             self.callers, self.in_library, self.checks_division, self.operands, self.callee = saved
+            self.builder.calls = tuple(self.callers)
 
     @contextmanager
     def _lending(self, body: Statements) -> Iterator[None]:

@@ -1,0 +1,99 @@
+"""Advice for an index past the end: a guard cures it only where threads are left over."""
+
+import ast
+import math
+import re
+from collections import Counter
+from contextlib import suppress
+
+from ...diagnostics import Label
+from ...engine.outcome import Incident
+from ...ir import Axis, Instruction, Operand
+from ...ir.flow import sources_of
+from ..results.regions import Region
+from .wording import Wording
+
+
+def for_axis(w: Wording, incident: Incident, axis: Axis) -> str:
+    size = f"{axis.array}.shape[{axis.axis}]" if axis.ndim > 1 else f"{axis.array}.size"
+    index = _index_as_written(incident.instruction, axis)
+    if " - " in index and " + " not in index and incident.value == incident.other:
+        return f"indices start at 0, so the last is `{size} - 1`: is `{index}` off by one?"
+    if "[" in index:
+        return f"this index comes from the data: check that it is under `{size}` before using it"
+    guard = f"if {index} < {size}:"
+    numbers = incident.instruction.operands[1], incident.value, incident.other
+    return _if_not_spare(w, incident, *numbers, index, guard) or (
+        f"threads beyond the data must do nothing: guard the access with `{guard}`"
+    )
+
+
+def for_pointer(
+    w: Wording, incident: Incident, region: Region, value: int, length: int, made: tuple[Label, ...]
+) -> str:
+    """`made` is where the memory was allocated."""
+    if value < 0:
+        return "check that the index is 0 or more before using it"
+    config, i = w.config, incident.instruction
+    is_a_byte_each = 0 <= config.threads - region.buffer_bytes < config.threads_per_block
+    call = made[0].span.source.line(made[0].span.line) if made else ""
+    if is_a_byte_each and region.dtype.itemsize > 1 and re.search(r", *[a-zA-Z]\w? *\)", call):
+        return "an allocation's size counts bytes and not elements: `n * sizeof(float)`"
+    written = re.fullmatch(r"[\w.>-]+\[([^\[\]]+)\]", i.span.text if i.span else "")
+    index = written[1] if written else "index"
+    guard = f"if ({index} < {length})"
+    return _if_not_spare(w, incident, i.operands[0], value, length, index, guard) or (
+        "guard the access, so that threads beyond the data do nothing"
+    )
+
+
+def _index_as_written(i: Instruction, axis: Axis) -> str:
+    with suppress(SyntaxError):  # a span holds only the first line of a long expression
+        match ast.parse(i.span.text if i.span else "", mode="eval").body:
+            case ast.Subscript(slice=ast.Tuple(elts=indices)) if len(indices) == axis.ndim:
+                return ast.unparse(indices[axis.axis])
+            case ast.Subscript(slice=index) if axis.ndim == 1:
+                return ast.unparse(index)
+    return "index"
+
+
+def _if_not_spare(
+    w: Wording,
+    incident: Incident,
+    operand: Operand,
+    value: int,
+    length: int,
+    index: str,
+    guard: str,
+) -> str:
+    """Nothing, if the thread may be one of those that the data has no element for."""
+    inputs = sources_of(w.program, [operand])
+    makers = [i for i in w.program.instructions() if i.result in inputs]
+    last = f"the last index is {length - 1}"
+    if not length:
+        return "the array is empty: check the size that it was made with"
+    if any(i.op in ("load", "atomic") for i in makers):
+        return f"this index comes from the data: check it before using it, as in `{guard}`"
+    used = {i.detail for i in makers if i.op == "special"}
+    config = w.config
+    thread, block = config.thread_index(incident.thread), config.block_index(incident.block)
+    places = []  # for each part of the thread's number that the index uses: its value, and range
+    for k, axis in enumerate("xyz"):
+        places += [(block[k], config.grid[k])] * (f"blockIdx.{axis}" in used)
+        places += [(thread[k], config.block[k])] * (f"threadIdx.{axis}" in used)
+    if not places:
+        return f"every thread uses this index, and {last}: check `{index}`, and any loop's bounds"
+    if max(Counter(i.result for i in makers).values()) > 1:
+        return ""  # a loop moves it along
+    own = 0
+    for number, extent in places:
+        own = own * extent + number
+    count = math.prod(extent for _, extent in places)
+    if own >= length or (count > length and len({str(name)[-1] for name in used}) > 1):
+        return ""
+    why = "there are no spare threads" if count <= length else "this is not a spare thread"
+    question = "is it off by one?" if value == length else "is it worked out rightly?"
+    return (
+        f"{why}: it is `{index}` that goes too far, since {last}; {question} If it is meant, "
+        f"make the array longer, or treat the edge apart with `{guard}`"
+    )
