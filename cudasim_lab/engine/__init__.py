@@ -4,6 +4,7 @@
 
 Ordinary Python, in the order in which a launch meets it:
     machine/analysis, machine/assembler   a program becomes an array of Ops
+    machine/idioms/                       which races are there on purpose
     build, cache, setup                   the engine is loaded, and the launch laid out for it
     execution                             it is run in slices...
     compiler/, backups, spare             ...or, if it is long, as machine code on every core
@@ -17,6 +18,7 @@ Compiled. Each folder imports only from those below it:
               simd, math32, math64, integers, conversions           what lanewise tries first
               backup, deferred                                      undoing, and atomics in order
     checks/   bounds, uninitialized, races, ordering, runaway       what can go wrong
+              barriers, taint                                       turns of loops; unwritten values
               patterns, costs, counting                             the counters
               claims, shortcuts                                     the same, in a compiled launch
               reports, footprints, trace                            what is left for Python

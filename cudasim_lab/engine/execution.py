@@ -12,6 +12,7 @@ from .backups import Backups
 from .compiler import policy, team
 from .jit.structs import words_at
 from .machine.assembler import assemble
+from .machine.idioms import mark_harmless_races
 from .outcome import Memory, Outcome, Settings
 from .setup import Setup, Task
 from .state import layout
@@ -63,14 +64,15 @@ def _interpret(
             Backups(task, stack).attach(setup)
         while True:
             setup.do(layout.INTERPRET)
-            if plan and (m.printed or results.has_raced(m)):
+            if plan and (m.printed or results.needs_interpreter(m)):
                 plan = None  # compiled code would only hand it back
                 for slot in task.outputs:
                     setup.buffer(slot).saved = 0
             if m.printed_count:
                 _drain(m, task, printer)
             if m.status != layout.RUNNING:
-                return results.collect(m, task.code, task.settings, list(task.memory))
+                outcome = results.collect(m, task.code, task.settings, list(task.memory))
+                return mark_harmless_races(task.program, task.code.roots, task.arguments, outcome)
             if plan and plan.compiles_after(task, m.cycles, m.blocks_finished):
                 setup.do(layout.UNDO)
                 return None

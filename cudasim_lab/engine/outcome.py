@@ -66,6 +66,7 @@ class Incident:
     time: int | None = field(default=None, compare=False)
     other_clock: int = 0
     at_least: bool = False  # whether counting stopped early
+    harmless: str = ""  # for a race or an uninitialized read that changes no result: why not
     # For a block that is stuck: the threads that wait at each instruction.
     waiting: list[tuple[Instruction, list[int]]] = field(default_factory=list)
 
@@ -92,7 +93,7 @@ class Outcome:
     footprints: dict[int, tuple[int, np.ndarray]]  # by slot: the first byte used, and Buffer.marks
     hottest_atomic: int  # roughly the most atomics on any one global address
     cycles: int  # of all the warps together
-    could_be_compiled: bool  # False if it raced, printed or was stopped
+    could_be_compiled: bool  # False if it printed, or had an incident that compiled code hands back
     longest_cycles: int  # of any warp
     most_waits: int  # for global memory, of any warp
     block_cycles: np.ndarray  # of all its warps, for each of the first blocks

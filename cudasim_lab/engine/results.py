@@ -21,11 +21,14 @@ from .state.layout import Block, Buffer, Machine, Report, Warp
 from .state.opcodes import BRANCH
 
 _STUCK_BLOCK = (layout.STUCK_IN_WARP, layout.SPLIT_BARRIER, layout.SKIPPED_BARRIER)
-_WITH_OTHER_PC = (layout.RACE, layout.SPLIT_BARRIER, layout.SKIPPED_BARRIER)
+_APART = (layout.WARPS_APART, layout.TURNS_APART)
+_WITH_OTHER_PC = (layout.RACE, layout.SPLIT_BARRIER, layout.SKIPPED_BARRIER, *_APART)
 
 
 def collect(m: Machine, code: Code, settings: Settings, slots: list[int]) -> Outcome:
     incidents = [_incident(m, code, report) for report in _reports(m)][::-1]
+    if any(incident.kind in _STUCK_BLOCK for incident in incidents):  # which says it better
+        incidents = [incident for incident in incidents if incident.kind != layout.TURNS_APART]
     if m.given_up:
         incidents.append(_endless_loop(m, code, m.given_up))
 
@@ -47,7 +50,7 @@ def collect(m: Machine, code: Code, settings: Settings, slots: list[int]) -> Out
         footprints={b.slot: (b.marked_from, _marks(b)) for b in buffers if b.marked_to},
         hottest_atomic=hottest,
         cycles=m.cycles,
-        could_be_compiled=not (m.printed or m.status == layout.STOPPED or has_raced(m)),
+        could_be_compiled=not (m.printed or m.status == layout.STOPPED or needs_interpreter(m)),
         longest_cycles=m.longest_cycles,
         most_waits=m.most_waits,
         block_cycles=words_at(m.block_cycles, m.blocks_timed),
@@ -66,8 +69,9 @@ def _reports(m: Machine) -> Iterator[Report]:
         address = report.earlier
 
 
-def has_raced(m: Machine) -> bool:
-    return any(report.kind == layout.RACE for report in _reports(m))
+def needs_interpreter(m: Machine) -> bool:
+    kinds = (layout.RACE, *_APART)
+    return bool(m.taints_made) or any(report.kind in kinds for report in _reports(m))
 
 
 def _records(address: Any, count: int, dtype: np.dtype) -> np.ndarray:
@@ -101,6 +105,10 @@ def _incident(m: Machine, code: Code, report: Report) -> Incident:
         block, thread = _split_id(m, report.other)
         incident = replace(incident, at_least=bool(m.races_uncounted))
         return replace(incident, other_block=block, other_thread=thread, distance=report.distance)
+    if report.kind in _APART:
+        return replace(incident, other_block=report.block, other_thread=report.other)
+    if report.taint & m.contained and m.status == layout.FINISHED:
+        return replace(incident, harmless="unused")
     if report.kind in _STUCK_BLOCK:
         return replace(incident, waiting=_waiting(m, code, Block.at(Warp.at(report.warp).block)))
     if report.kind == layout.BAD_ADDRESS and not m.keep_going:

@@ -92,6 +92,8 @@ class Setup:
             grid_clock=1,
             has_barriers=code.has_barriers,
             has_fences=code.has_fences,
+            has_block_atomics=any(use.block_atomics for use in code.uses.values()),
+            counts_laps=code.counts_laps,
             remembers_all=code.has_fences or code.has_partial_syncwarps,
             room=_ROOM,
             room_for_facts=_ROOM // 2,
@@ -163,4 +165,5 @@ class Setup:
             buffer.writable = space != "constant" and (use.stores or use.atomics)
             # Atomics cannot race with one another, but they carry what fences publish.
             may_race = use.stores or use.loads or task.code.has_fences or task.settings.probe
+            may_race = may_race or (use.block_atomics and space == "global")
             buffer.checked = bool(buffer.writable and may_race and space != "local")

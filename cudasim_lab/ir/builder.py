@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ..diagnostics import Finding, Span
+from .lifetimes import check_lifetimes
 from .operations import OPERATIONS
 from .optimize import drop_unreachable, optimize
 from .program import Access, Detail, Instruction, Operand, Parameter, Program, StaticArray
@@ -234,6 +235,7 @@ class Builder:
             last.targets = tuple(position.get(target, nowhere) for target in last.targets)
         self.program.blocks = [block.instructions for block in self._layout]
         drop_unreachable(self.program)
+        check_lifetimes(self.program)
         verify(self.program)
         optimize(self.program, self.constant, fuse)
         return self.program

@@ -72,6 +72,8 @@ OPERATIONS: dict[str, Operation] = {
     **_each("print", "output", None, **_EFFECT),  # detail: Format
     **_each("step", "trace", 0, **_EFFECT),  # a statement begins
     **_each("watch", "trace", 1, SCALARS, **_EFFECT),  # detail: the name that now has this value
+    # A local array's address. detail: "begin" or "end". The builder checks these, and drops them.
+    **_each("lifetime", "memory", 1, **_EFFECT),
     **_each("jump", "control", 0, **_EFFECT),
     **_each("branch", "control", 1, **_EFFECT),  # to the first target unless the operand is 0
     **_each("exit", "control", 0, **_EFFECT),

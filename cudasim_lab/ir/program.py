@@ -32,7 +32,7 @@ class Access:
 
     array: str = ""  # the user's name for it, where the front end knows one
     atomic: str = ""  # one of ATOMICS
-    scope: Literal["block", "device"] = "device"
+    scope: Literal["block", "device", "system"] = "device"
     volatile: bool = False
     copies: bool = False  # a load that only moves bytes along, so they need not be initialized
     aligned: bool = True  # False for a field of a packed record, which may lie anywhere

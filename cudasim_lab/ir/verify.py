@@ -133,6 +133,8 @@ def _detail_is_sound(i: Instruction) -> bool:
                 and len(detail.dtypes) == len(i.operands) <= 64
                 and all(dtype in SCALARS for dtype in detail.dtypes)
             )
+        case "lifetime":
+            return False
         case "watch":
             return isinstance(detail, str)
         case "trap":

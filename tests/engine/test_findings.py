@@ -7,7 +7,7 @@ import inspect
 
 import numpy as np
 import pytest
-from numba import float32, int32, uint8
+from numba import float32, from_dtype, int32, uint8
 
 import cudasim_lab as lab
 from cudasim_lab import cuda
@@ -233,10 +233,61 @@ def meet():
 
 @case("barrier-divergence")
 def one_barrier_by_two_calls(x, flags, bug):
-    if cuda.threadIdx.x < (32 if bug else 64):
+    if cuda.threadIdx.x < (40 if bug else 64):
         meet()
     else:
         meet()
+
+
+@case("barrier-divergence", severity="warning")
+def whole_warps_at_different_barriers(x, flags, bug):
+    t = cuda.threadIdx.x
+    x[t] = t + 1
+    if t < (32 if bug else 64):
+        cuda.syncthreads()  # here
+    else:
+        cuda.syncthreads()  # here
+    x[64 + t] = x[63 - t]
+
+
+@case("barrier-divergence", severity="warning")
+def one_barrier_in_different_turns(x, flags, bug):
+    for turn in range(2):
+        if turn == cuda.threadIdx.x % 2 * bug:
+            cuda.syncthreads()  # here
+
+
+@case("barrier-divergence", grid=3, severity="warning")
+def warps_in_different_turns_of_an_outer_loop(x, flags, bug):
+    turn = 0
+    while turn < 2:
+        for _ in range(2 * (turn == cuda.threadIdx.x // 32 * bug)):
+            cuda.syncthreads()  # here
+        turn += 1
+
+
+@case("barrier-divergence", grid=3, severity="warning")
+def unequal_turns_that_meet_no_barrier(x, flags, bug):
+    t = cuda.threadIdx.x
+    for turn in range(3):
+        for k in range(2 if turn == 2 else t % 5):
+            if turn == 2 and k == t % 2 * bug:
+                cuda.syncthreads()  # here
+        cuda.syncthreads()
+
+
+@cuda.jit(device=True)
+def meet_eight_times():
+    meet(), meet(), meet(), meet(), meet(), meet(), meet(), meet()
+
+
+@case("barrier-divergence")
+def barrier_after_very_many(x, flags, bug):
+    meet_eight_times(), meet_eight_times(), meet_eight_times(), meet_eight_times()
+    meet_eight_times(), meet_eight_times(), meet_eight_times(), meet_eight_times()
+    if cuda.threadIdx.x < 64 - bug:
+        cuda.syncthreads()  # here
+    x[cuda.threadIdx.x] = 1  # here
 
 
 @case("barrier-divergence")
@@ -347,6 +398,46 @@ def test_the_mistake_is_found(name):
 def test_its_twin_is_left_alone(name):
     for schedule in range(4):
         assert simulate(name, 0, schedule).findings == []
+
+
+@pytest.mark.parametrize("name", [n for n in CASES if CASES[n][1] == "barrier-divergence"])
+def test_compiled_code_hands_back_a_bad_barrier_and_no_other(name, compared):
+    simulate(name, 1)
+    assert not compared.total()
+    simulate(name, 0)
+    assert compared[1] == compared[3] == 1
+
+
+def test_warps_at_different_barriers_go_on_together():
+    launch = simulate("whole_warps_at_different_barriers", 1)
+    assert launch.arrays["x"][64:128].tolist() == list(range(64, 0, -1))
+
+
+SPAN = from_dtype(np.dtype([("lo", np.float32), ("hi", np.float32)], align=True))
+
+
+@pytest.mark.parametrize("how", ["record", "view", "values", "the caller's"])
+def test_a_reference_must_not_outlive_its_local_array(how):
+    @cuda.jit(device=True)
+    def span(room, lo):
+        own = room if how == "the caller's" else cuda.local.array(1, SPAN)
+        own[0].lo = lo
+        if how == "values":
+            return own[0].lo, 0
+        if how == "view":
+            return own[:1], 0
+        return own[0], 0
+
+    @cuda.jit
+    def kernel(x):
+        room = cuda.local.array(1, SPAN)
+        for k in range(2):
+            made, _ = span(room, k)
+            x[k] = made if how == "values" else made[0].lo if how == "view" else made.lo
+
+    found = lab.simulate(kernel[1, 1], np.zeros(2)).findings
+    expected = [("use-after-return", "warning")] * (how in ("record", "view"))
+    assert [(f.kind, f.severity) for f in found] == expected
 
 
 def test_a_race_past_a_flag_mentions_the_fence():

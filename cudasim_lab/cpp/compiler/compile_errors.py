@@ -15,7 +15,8 @@ FLAGS = """-fno-caret-diagnostics -fno-color-diagnostics -fdiagnostics-print-sou
 -fdiagnostics-show-note-include-stack -ferror-limit=20 -Wno-everything -Wextra-tokens
 -Wuninitialized -Wno-sometimes-uninitialized -Wno-uninitialized-const-reference
 -Wno-uninitialized-const-pointer -Wreturn-type -Wreturn-mismatch -Wno-error=return-mismatch
--Wformat-insufficient-args -Wformat -Wunused-value""".split()  # noqa: SIM905
+-Wformat-insufficient-args -Wformat -Wunused-value
+-Wreturn-stack-address""".split()  # noqa: SIM905
 _MOST_SHOWN = 3
 # By how clang's message starts, the errors that nvcc would not have had. See dialect.py.
 _CAUSES = {
@@ -273,6 +274,8 @@ def _warning(message: _Message) -> Finding | None:
         advice = "two lines have run together, perhaps in a paste: start a new line here"
     elif message.flag == "-Wuninitialized":
         kind, advice = "uninitialized-read", "give it a value where it is declared"
+    elif message.flag == "-Wreturn-stack-address":
+        kind, advice = "use-after-return", "return the value, or fill a variable of the caller's"
     elif message.flag in _WARNINGS:
         pattern, advice = _WARNINGS[message.flag]
         if not re.search(pattern, f"{message.text}\n{span.source.line(span.line)}"):

@@ -33,6 +33,7 @@ _NO_LIBRARY = ("-mllvm", "-expand-fp-convert-bits=64")
 FUNCTION = re.compile(r"^define .*\{\n(?:.*\n)*?\}$", re.MULTILINE)
 NAME = r'[-\w$.]+|"[^"]*"'
 _DECLARE = re.compile(rf"^ +#dbg_declare\(ptr (%(?:{NAME})), (!\d+),.*\n", re.MULTILINE)
+_RETURN = re.compile(r"^  ret\b.*?(, !dbg !\d+)?$", re.MULTILINE)
 _COPY = re.compile(
     r"^  call void @llvm\.memcpy\S*\(ptr align (\d+) (.+), ptr align (\d+) (.+), i64 (\d+), "
     r"i1 false\)(?: #\d+)?(.*)$",
@@ -206,6 +207,8 @@ class _Marker:
         self.symbols.locals.append(declared)
         if declared.shape:
             array = f'  {pointer} = call ptr asm sideeffect "array $0, {number};", "=l"()'
+            expire = f'  call void asm sideeffect "expire $0;", "l"(ptr {pointer})'
+            text = _RETURN.sub(lambda ret: f"{expire}{ret[1] or ''}\n{ret[0]}", text)
             return text.replace(storage[0], array)
         if kind not in _REGISTERS or declared.dtype is None or declared.dtype.kind == "V":
             return text

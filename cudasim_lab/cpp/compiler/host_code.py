@@ -23,7 +23,7 @@ _PLACEHOLDER = "the PTX goes here"
 _IN_THE_SHIM = ("cudaLaunchKernel", "cudaLaunchCooperativeKernel")
 _API = re.compile(r"^declare .*?\b(i32|void) @((?:cuda|cu[A-Z])\w*)\((.*)\).*$", re.MULTILINE)
 _STEP = re.compile(
-    rf"  (?:(?P<result>%(?:{NAME})) = )?(?:(?:call|invoke|[su]div|[su]rem) .*"
+    rf"  (?:(?P<result>%(?:{NAME})) = )?(?:(?:call|invoke|[su]div|[su]rem|atomicrmw|cmpxchg) .*"
     rf"|(?P<access>load|store) .*, ptr (?P<pointer>[%@](?:{NAME})|\w+ .*), align .*)"
 )
 _CLOCK = re.compile(
@@ -32,6 +32,7 @@ _CLOCK = re.compile(
     re.MULTILINE,
 )
 _COUNT_READING = "  %clock.{} = atomicrmw add ptr @__cudasim_clock_readings, i64 1 monotonic\n"
+_ATOMIC = re.compile(r"\b(?:atomicrmw|cmpxchg|load atomic|store atomic) |@_ZNK?St\w*atomic")
 _ELEMENT = re.compile(rf"  (%(?:{NAME})) = getelementptr .*?ptr ([%@](?:{NAME}))")
 
 
@@ -196,7 +197,8 @@ class _Tracker:
                 rows.append(f"  store i32 {len(self.sites)}, ptr @__cudasim_site")
                 is_store = step["access"] == "store"
                 does = {"load": "reads", "store": "writes"}.get(step["access"], "uses")
-                self.sites.append(Site(span, step["result"] in used, does, "load volatile" in row))
+                polls, is_atomic = "load volatile" in row, bool(_ATOMIC.search(row))
+                self.sites.append(Site(span, step["result"] in used, does, polls, is_atomic))
                 for name in re.findall(rf"[%@](?:{NAME})", step["pointer"] or ""):
                     if name in shadows:
                         self.warnings.setdefault(

@@ -1,4 +1,5 @@
 """Finds races: two unordered accesses to one place, not both reads and not both atomics.
+An atomic of block scope counts as one only within its block.
 
 For each element, shadow tables hold the stamps of two reads, two writes and two atomics. One would
 be too few: after A reads and B reads, B's write still races with A. Two are enough if they are kept
@@ -15,6 +16,7 @@ from ..jit.structs import WARP_SIZE, Words, words
 from ..state.heap import allocate
 from ..state.layout import (
     ATOMIC,
+    BLOCK_SCOPE,
     RACE,
     RACE_FREE,
     RESULT_USED,
@@ -27,6 +29,7 @@ from ..state.layout import (
     Pattern,
     Warp,
 )
+from ..state.opcodes import LOAD
 from .ordering import (
     EVERY_FACT,
     as_fact,
@@ -106,6 +109,12 @@ def _distance(m: Machine, one: int, other: int) -> int:
     return 2 if difference >> m.thread_bits else 1 if difference >= WARP_SIZE else 0
 
 
+@inlined
+def _out_of_scope(m: Machine, op: Op, stamp: int, earlier: int) -> bool:
+    flags = op.flags | m.code[earlier & (1 << m.id_shift) - 1].flags
+    return flags & BLOCK_SCOPE != 0 and _distance(m, stamp, earlier) == 2
+
+
 @compiled
 def _report_race(m: Machine, warp: Warp, op: Op, lane: int, address: int, earlier: int) -> None:
     pc, other = earlier & (1 << m.id_shift) - 1, id_in(m, earlier)
@@ -132,17 +141,24 @@ def check_lane(
         for which in range(3 * TABLES):
             access = which // TABLES
             entry = _entry(buffer, which, cell)
-            if not entry or not _conflict(op.access, access) or (unchanged and access == WRITE):
+            by_scope = not _conflict(op.access, access)
+            if by_scope and not (access == ATOMIC and m.has_block_atomics):
+                continue
+            if not entry or (unchanged and access == WRITE):
                 continue
             while entry:
                 listed = which % TABLES == _OTHERS
                 earlier = as_fact(entry).clock if listed else entry
                 entry = int(as_fact(entry).older) if listed else 0
                 pc = earlier & (1 << m.id_shift) - 1
+                m.fuel -= 1
+                if op.opcode == LOAD and m.code[pc].opcode == LOAD:  # one passes for an atomic
+                    continue
+                if by_scope and not _out_of_scope(m, op, stamp, earlier):
+                    continue
                 if pc != reported and not ordered(m, warp, lane, buffer, earlier, EVERY_FACT):
                     _report_race(m, warp, op, lane, address, earlier)
                     reported = pc
-                m.fuel -= 1
             if op.access == WRITE and which % TABLES == _OTHERS:
                 words(buffer.shadows[which])[cell] = 0  # this write now stands for them
 

@@ -146,11 +146,21 @@ class _Emitter:
 
     def _turn(self, pc: int) -> None:
         b, warp = self.b, self.warp
+        if self.code.ops[pc].laps_within:
+            self._count_lap(self.code.ops[pc])
         is_together = b.icmp_unsigned("==", b.zext(self.mask, WORD), warp["live"])
         warp["turns_apart"] = b.select(is_together, WORD(0), b.add(warp["turns_apart"], WORD(1)))
         turns = b.and_(warp.add("turns", WORD(1)), WORD(PACE - 1))
         with b.if_then(b.not_(self._any(turns)), likely=False):
             self.k.assist(pc, self.mask, [])
+
+    def _count_lap(self, jump: Op) -> None:
+        """As `checks.barriers` does."""
+        b, laps = self.b, self.warp.row("laps")
+        counted = b.add(laps, constant(laps, jump.laps & -jump.laps))
+        others = b.and_(laps, constant(laps, ~jump.laps_within))
+        new = b.or_(others, b.and_(counted, constant(laps, jump.laps)))
+        self.warp.set_row("laps", b.select(b.bitcast(self.mask, vector(BIT)), new, laps))
 
     def _wait_at_barrier(self, run: Run, i: Instruction) -> None:
         b = self.b

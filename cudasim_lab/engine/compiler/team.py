@@ -88,7 +88,8 @@ class _Attempt:
         self._can_defer = {
             slot
             for slot, use in uses.items()
-            if not (use.loads or use.stores or use.is_polled) and task.memory[slot].written is None
+            if not (use.loads or use.stores or use.is_polled or use.block_atomics)
+            and task.memory[slot].written is None
         }
         # Blocks that may talk to one another must go in order.
         talked = {s for s, use in uses.items() if use.atomics or use.is_polled} - self._can_defer

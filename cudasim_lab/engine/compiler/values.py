@@ -43,6 +43,9 @@ class Fields:
     def row(self, name: str) -> Any:
         return self._b.load(self._pointer(name, ROW), align=8)
 
+    def set_row(self, name: str, row: Any) -> None:
+        self._b.store(row, self._pointer(name, ROW), align=8)
+
     def place_in(self, name: str, index: Any) -> Any:
         return self._b.gep(self._pointer(name), [index])
 

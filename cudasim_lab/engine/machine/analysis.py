@@ -32,12 +32,14 @@ class Use:
     stores: bool = False
     atomics: bool = False
     narrowest: int = 8
+    block_atomics: bool = False
     is_polled: bool = False  # by a volatile load, or an atomic whose result may matter
 
     def include(self, other: "Use") -> None:
         self.loads |= other.loads
         self.stores |= other.stores
         self.atomics |= other.atomics
+        self.block_atomics |= other.block_atomics
         self.is_polled |= other.is_polled
         self.narrowest = min(self.narrowest, other.narrowest)
 
@@ -79,6 +81,7 @@ def find_uses(program: Program, roots: dict[Operand, Roots]) -> dict[Roots, Use]
         if isinstance(i.detail, Access) and i.op in ACCESSES:
             size = i.dtype.itemsize if i.detail.aligned else 1
             use = Use(i.op == "load", i.op == "store", i.op == "atomic", size)
+            use.block_atomics = i.detail.scope == "block"
             use.is_polled = i.detail.volatile or i.detail.atomic == "cas"
             use.is_polled |= use.atomics and i.result in used
             uses[roots[i.operands[0]]].include(use)
@@ -147,21 +150,25 @@ def race_free_accesses(program: Program, roots: dict[Operand, Roots]) -> set[int
     }
 
 
-def guesses_for_cas(program: Program) -> set[int]:
-    """The ids of loads whose value a compare-and-swap goes on to check, so that it may be stale."""
-    copied: dict[Operand | None, list[Operand]] = defaultdict(list)
-    pending = []
-    for i in program.instructions():
-        if i.op in ("move", "convert"):
-            copied[i.result] += i.operands
-        elif isinstance(i.detail, Access) and i.detail.atomic == "cas":
-            pending.append(i.operands[2])
-    guesses = set()
-    while pending:
-        if (operand := pending.pop()) not in guesses:
-            guesses.add(operand)
-            pending += copied[operand]
-    return {id(i) for i in program.instructions() if i.op == "load" and i.result in guesses}
+def loops_that_may_skip_barriers(program: Program) -> dict[range, set[int]]:
+    """The loops that can go round without meeting their barriers, and those barriers' blocks."""
+    blocks = program.blocks
+    waits = {k for k, block in enumerate(blocks) if any(i.op in BARRIERS for i in block)}
+
+    def goes_round(loop: range, start: int, closed: set[int]) -> bool:
+        open_blocks = set(loop) - closed
+        reached = reachable(program, [start], open_blocks.__contains__) & open_blocks
+        return any(loop.start in blocks[k][-1].targets for k in reached)
+
+    found = {}
+    for loop in loops(program) if waits else ():
+        inside = {k for k in waits.intersection(loop) if goes_round(loop, k, set())}
+        latches = (blocks[k][-1] for k in loop if loop.start in blocks[k][-1].targets)
+        # A turn is counted for all the lanes at the jump back, so none of them may stay behind.
+        is_plain = not any(target in loop for i in latches for target in i.targets[1:])
+        if inside and is_plain and goes_round(loop, loop.start, waits):
+            found[loop] = inside
+    return found
 
 
 def code_after_barrier(program: Program, barrier: int) -> set[int]:

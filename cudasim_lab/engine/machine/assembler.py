@@ -16,9 +16,10 @@ from ..ops import atomics, lanewise
 from ..ops.arithmetic import OPCODES
 from ..state import layout, opcodes
 from ..state.layout import Op
-from . import analysis
+from . import analysis, idioms
 
 ROW_BYTES = 8 * WARP_SIZE
+_LAP_BITS = 62
 _PLAIN = {
     "jump": opcodes.JUMP,
     "branch": opcodes.BRANCH,
@@ -61,12 +62,14 @@ class Code:
     instructions: list[Instruction]  # by pc
     operand_lists: np.ndarray
     frame_size: int
+    roots: dict[Operand, analysis.Roots]
     uses: dict[analysis.Roots, analysis.Use]
     has_loops: bool
     has_calls: bool
     has_barriers: bool
     has_grid_barriers: bool
     has_fences: bool
+    counts_laps: bool
     has_partial_syncwarps: bool
 
 
@@ -153,7 +156,7 @@ class _Assembler:
         self.frame_size = ROW_BYTES * (max(self.rows.values(), default=0) + 1)
         self.roots = analysis.find_roots(program)
         self.race_free = analysis.race_free_accesses(program, self.roots)
-        self.guesses = analysis.guesses_for_cas(program)
+        self.like_atomics = idioms.accesses_like_atomics(program, self.roots)
         self.used = {r for i in program.instructions() if i.op != "watch" for r in i.operands}
         self.operand_lists: list[int] = []
 
@@ -181,6 +184,7 @@ class _Assembler:
             ops[pc + 1].cycles = op.cycles + cycles(i.op, i.dtype, source)
             ops[pc + 1].fuel = op.fuel + FUEL.get(op.opcode, 1)
         self._mark_barriers(ops, listed)
+        counts_laps = "call" not in self.names and self._mark_laps(ops, listed)
 
         instructions = [i for _, i in listed]
         masks = (program.constant(i.operands[0]) for i in instructions if i.op == "syncwarp")
@@ -189,24 +193,48 @@ class _Assembler:
             instructions=instructions,
             operand_lists=np.array(self.operand_lists, np.int64),
             frame_size=self.frame_size,
+            roots=self.roots,
             uses=analysis.find_uses(program, self.roots),
             has_loops=bool(loops(program)),
             has_calls=bool(self.names & {"call", "pass", "fetch"}),
             has_barriers=bool(self.names & set(analysis.BARRIERS)),
             has_grid_barriers="grid_barrier" in self.names,
             has_fences="fence" in self.names,
+            counts_laps=counts_laps,
             has_partial_syncwarps=any(mask not in (-1, 2**WARP_SIZE - 1) for mask in masks),
         )
 
     def _mark_barriers(self, ops: Any, listed: list[tuple[int, Instruction]]) -> None:
         barriers = [pc for pc, (_, i) in enumerate(listed) if i.op in analysis.BARRIERS]
-        stores = [pc for pc, (_, i) in enumerate(listed) if i.op in ("store", "atomic")]
-        for bit, barrier in enumerate(barriers[:63]):
-            ops[barrier].barriers = 1 << bit
-            after = analysis.code_after_barrier(self.program, listed[barrier][0])
-            for store in stores:
-                if listed[store][0] in after:
-                    ops[store].barriers |= 1 << bit
+        in_block: dict[int, int] = defaultdict(int)
+        for number, pc in enumerate(barriers):
+            ops[pc].barriers = number
+            in_block[listed[pc][0]] |= 1 << number
+        before: dict[int, int] = defaultdict(int)
+        for block, bits in in_block.items():
+            for later in analysis.code_after_barrier(self.program, block):
+                before[later] |= bits
+        width = layout.BARRIERS_IN_A_WORD
+        for pc, (block, i) in enumerate(listed):
+            if i.op in ("store", "atomic"):
+                ops[pc].barriers = len(self.operand_lists)
+                shifts = range(0, len(barriers), width)
+                self.operand_lists += [(before[block] >> k) % (1 << width) for k in shifts]
+
+    def _mark_laps(self, ops: Any, listed: list[tuple[int, Instruction]]) -> bool:
+        """Share the bits of a word among the loops whose turns are counted, if there are any."""
+        counted = analysis.loops_that_may_skip_barriers(self.program)
+        width = max(_LAP_BITS // max(len(counted), 1), 2)
+        shifts = range(0, _LAP_BITS - width + 1, width)
+        fields = {loop: (1 << width) - 1 << k for loop, k in zip(counted, shifts, strict=False)}
+        heads = {loop.start: loop for loop in loops(self.program)} if fields else {}
+        for pc, (block, i) in enumerate(listed):
+            if i.op in analysis.BARRIERS:
+                ops[pc].laps = sum(bits for loop, bits in fields.items() if block in counted[loop])
+            elif i.targets and block in (around := heads.get(i.targets[0], range(0))):
+                ops[pc].laps = fields.get(around, 0)
+                ops[pc].laps_within = sum(b for loop, b in fields.items() if loop.start in around)
+        return bool(fields)
 
     def _offset(self, operand: Operand) -> int:
         return ROW_BYTES * (operand if operand < 0 else self.rows[operand])
@@ -245,6 +273,8 @@ class _Assembler:
             self.operand_lists += offsets
         else:
             op.opcode, op.variant = _arithmetic(i)
+            zero_wins = i.op in ("and", "mul") and i.dtype.kind != "f"
+            op.flags = layout.PICKS * (i.op == "select") | layout.ZERO_WINS * zero_wins
 
     def _encode_access(self, op: Op, i: Instruction, access: Access) -> None:
         op.opcode, op.access = _MEMORY[i.op]
@@ -253,13 +283,12 @@ class _Assembler:
         op.alignment = max(op.request, op.size) - 1 if access.aligned else 0
         op.flags = (
             layout.VOLATILE * access.volatile
+            | layout.BLOCK_SCOPE * (access.scope == "block")
             | layout.COPIES * access.copies
             | layout.RESULT_USED * (i.result in self.used)
             | layout.RACE_FREE * (id(i) in self.race_free)
         )
-        # With a fence, volatile is how older code signals between threads. Without, it is how older
-        # code relies on lockstep, which is a race.
-        if id(i) in self.guesses or (access.volatile and "fence" in self.names):
+        if id(i) in self.like_atomics:
             op.access = layout.ATOMIC
             op.flags &= ~layout.RESULT_USED if i.op == "load" else -1
         if i.op == "atomic":

@@ -2,9 +2,11 @@
 
 import ctypes
 
+from ..checks.barriers import lies_beyond, out_of_step
 from ..checks.ordering import pool_facts
 from ..checks.reports import report
 from ..checks.runaway import restart_deadline
+from ..checks.taint import register_bytes
 from ..checks.trace import trace
 from ..jit.decorators import compiled
 from ..jit.lanes import ALL_LANES, each, first, poke_row, read, write
@@ -18,6 +20,8 @@ from ..state.layout import (
     SKIPPED_BARRIER,
     SPLIT_BARRIER,
     STUCK_IN_WARP,
+    TURNS_APART,
+    WARPS_APART,
     Block,
     Buffer,
     Machine,
@@ -55,9 +59,7 @@ def build_block(m: Machine) -> int:
         warp, lane = block.warps[thread // WARP_SIZE], thread % WARP_SIZE
         if lane == 0:
             warp.block, warp.number = block, thread // WARP_SIZE
-            # Arguments are passed into the next frame before the call finds that it is too deep.
-            frames = m.max_depth + 1 if m.max_depth > 1 else 1
-            warp.registers = allocate(m, frames * m.frame_size)
+            warp.registers = allocate(m, register_bytes(m))
         warp.present |= 1 << lane
         warp.thread_x[lane] = thread % width
         warp.thread_y[lane] = thread // width % height
@@ -72,7 +74,7 @@ def start_block(m: Machine, block: Block, number: int) -> None:
     block.x, block.y, block.z = number % width, number // width % height, number // width // height
     block.ready, block.yielded = (1 << m.warps_per_block) - 1, 0
     block.clock = block.barrier_clock = m.grid_clock
-    block.turns = block.traced = block.races = 0
+    block.turns = block.traced = block.races = block.came_apart = 0
     for k in range(m.traced_count):
         if m.traced_blocks[k] == number:
             block.traced, block.records_left = 1, m.records_per_block
@@ -94,6 +96,10 @@ def start_block(m: Machine, block: Block, number: int) -> None:
         write(warp.places, 0, ALL_LANES)
         if m.has_barriers:
             write(warp.last_stores, 0, ALL_LANES)
+        if m.counts_laps:
+            write(warp.laps, 0, ALL_LANES)
+        for offset in range(0, m.frame_size if warp.taints else 0, 256):
+            poke_row(warp.taints + offset, 8, 0)
         if m.has_fences:
             write(warp.known, 0, ALL_LANES)
             write(warp.fenced_for_block, 0, ALL_LANES)
@@ -122,9 +128,10 @@ def find_barrier(m: Machine, block: Block) -> int:
     """With no warp able to run: the pc of the barrier that all wait at, or -1 if all have exited.
 
     A thread that has exited counts as having arrived, unless it went round the barrier and stored
-    something beyond it.
+    something beyond it. Whole warps at different barriers go on together, as they do on a GPU.
     """
-    place = pc = -1
+    place = pc = leader = -1
+    laps = 0
     for k in range(m.warps_per_block):
         warp = block.warps[k]
         if warp.at_sync:
@@ -133,26 +140,38 @@ def find_barrier(m: Machine, block: Block) -> int:
             report(m, warp, STUCK_IN_WARP, stuck, 0, warp.at_sync, warp.sync_masks[lane], 0)
             return -1
         if warp.live and pc < 0:
-            place = warp.places[first(warp.live)]
+            lane = first(warp.live)
+            place, laps, leader = warp.places[lane], warp.laps[lane], k * WARP_SIZE + lane
             pc = (place & ALL_LANES) - 1
         elsewhere = warp.live & (read(warp.places) != place)
         if elsewhere:
-            other = (warp.places[first(elsewhere)] & ALL_LANES) - 1
-            report(m, warp, SPLIT_BARRIER, pc, other, elsewhere, 0, 0)
-            return -1
+            theirs = warp.places[first(elsewhere)]
+            other = (theirs & ALL_LANES) - 1
+            is_whole = not warp.live & (read(warp.places) != theirs)
+            if not is_whole or (m.code[pc].variant | m.code[other].variant) == GRID_BARRIER:
+                report(m, warp, SPLIT_BARRIER, pc, other, elsewhere, 0, 0)
+                return -1
+            # Once they are out of step, the later barriers that they mix up are no news.
+            if not block.came_apart:
+                report(m, warp, WARPS_APART, pc, other, elsewhere, 0, leader)
+            block.came_apart = 1
+        elif warp.live and m.code[pc].laps and not block.came_apart:
+            late = out_of_step(warp, m.code[pc], laps)
+            if late:
+                report(m, warp, TURNS_APART, pc, pc, late, 0, leader)
 
-    for k in range(m.warps_per_block if pc >= 0 else 0):
+    for k in range(m.warps_per_block if pc >= 0 and not block.came_apart else 0):
         warp = block.warps[k]
         for lane in each(~warp.live & (read(warp.last_stores) != 0)):
             store = warp.last_stores[lane] - 1
-            if m.code[store].barriers & m.code[pc].barriers and warp.places[lane] > place:
+            if lies_beyond(m, m.code[store], m.code[pc]) and warp.places[lane] > place:
                 report(m, warp, SKIPPED_BARRIER, pc, store, 1 << lane, 0, 0)
                 return -1
     return pc
 
 
 @compiled
-def pass_barrier(m: Machine, block: Block, pc: int) -> None:
+def pass_barrier(m: Machine, block: Block) -> None:
     block.clock += 1
     block.barrier_clock = block.clock
     if m.has_fences:
@@ -161,7 +180,8 @@ def pass_barrier(m: Machine, block: Block, pc: int) -> None:
         warp = block.warps[k]
         write(warp.last_stores, 0, ALL_LANES)
         if warp.live:
-            depth = -(warp.places[first(warp.live)] >> 32)
+            place = warp.places[first(warp.live)]
+            depth, pc = -(place >> 32), (place & ALL_LANES) - 1
             result = words(warp.registers + depth * m.frame_size + m.code[pc].result)
             if m.code[pc].variant != GRID_BARRIER:
                 write(result, block.votes, warp.live)

@@ -5,10 +5,12 @@ others wait, so lanes that split at a branch rejoin as soon as the stragglers ca
 """
 
 from ...ir import SPECIALS
+from ..checks.barriers import count_lap
 from ..checks.counting import count_run
 from ..checks.ordering import fence
 from ..checks.reports import report
 from ..checks.runaway import check_loop, pass_deadline
+from ..checks.taint import follow
 from ..checks.trace import trace
 from ..jit.decorators import compiled, inlined
 from ..jit.lanes import choose, count, each, first, lane_numbers, lowest, outside, read, write
@@ -201,6 +203,8 @@ def run_warp(m: Machine, warp: Warp) -> int:
         while pc < limit:
             op = code[pc]
             pc += 1
+            if m.contained:
+                follow(m, warp, op, mask, frame)
             opcode, result = op.opcode, words(frame + op.result)
             a, b = _row(frame, uniforms, op.a), _row(frame, uniforms, op.b)
             c = _row(frame, uniforms, op.c)
@@ -243,6 +247,8 @@ def run_warp(m: Machine, warp: Warp) -> int:
                 _tally(m, warp, start, pc, active)
                 start = pc = target
                 if target <= op.pc:
+                    if op.laps_within:
+                        count_lap(warp, op, mask)
                     warp.turns += 1
                     warp.turns_apart = 0 if mask == ready else warp.turns_apart + 1
                     check_loop(m, op.pc, warp.thread_id + first(mask))

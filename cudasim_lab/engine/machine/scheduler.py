@@ -101,7 +101,7 @@ def _pass_grid_barrier(m: Machine) -> None:
     for k in range(m.resident_count):
         block = as_block(m.residents[k])
         block.clock = m.grid_clock - 1
-        pass_barrier(m, block, block.at_grid_barrier - 1)
+        pass_barrier(m, block)
         block.at_grid_barrier = 0
     m.at_grid_barrier = 0
 
@@ -131,7 +131,7 @@ def _meet(m: Machine, block: Block) -> None:
         m.at_grid_barrier += 1
         m.resident_goal = m.resident_limit
     else:
-        pass_barrier(m, block, pc)
+        pass_barrier(m, block)
         if block.turns >= TURNS:
             block.turns = 0
             _give_way(m)

@@ -4,10 +4,11 @@ The warps of a block go in the interpreter's order, from barrier to barrier. Whe
 interpreter might do anything else, the worker has a *doubt*, and the whole team stops.
 """
 
+from ..checks.barriers import lies_beyond, out_of_step
 from ..checks.claims import clear_claims
 from ..checks.shortcuts import settle
 from ..jit.decorators import address_of, compiled, inlined
-from ..jit.lanes import ALL_LANES, each, read, write
+from ..jit.lanes import ALL_LANES, each, first, read, write
 from ..jit.native import acquire, call_kernel, fetch_add, release
 from ..jit.structs import WARP_SIZE, words
 from ..ops import lanewise, warp_sync
@@ -77,12 +78,17 @@ _address_of_assist = address_of(_assist)
 
 @inlined
 def _pass_barrier(m: Machine, block: Block, pc: int) -> bool:
-    """Returns False if a thread that has exited may have gone round it."""
+    """Returns False if a thread that has exited may have gone round it, or any is out of step."""
+    barrier, laps = m.code[pc], -1
     for k in range(m.warps_per_block):
         warp = block.warps[k]
+        if barrier.laps and warp.live:
+            laps = warp.laps[first(warp.live)] if laps < 0 else laps
+            if out_of_step(warp, barrier, laps):
+                return False
         if warp.live != warp.present:
             for lane in each(~warp.live & (read(warp.last_stores) != 0)):
-                if m.code[warp.last_stores[lane] - 1].barriers & m.code[pc].barriers:
+                if lies_beyond(m, m.code[warp.last_stores[lane] - 1], barrier):
                     return False
         write(warp.last_stores, 0, ALL_LANES)
     block.clock += 1
@@ -133,8 +139,8 @@ def work(m: Machine) -> None:
         m.residents[0] = build_block(m)
     block = as_block(m.residents[0])
     while not acquire(team.pausing):
-        first = fetch_add(team.next_block, team.batch)
-        for number in range(first, min(first + team.batch, m.blocks)):
+        start = fetch_add(team.next_block, team.batch)
+        for number in range(start, min(start + team.batch, m.blocks)):
             if acquire(team.stop):
                 return
             start_block(m, block, number)
@@ -146,7 +152,7 @@ def work(m: Machine) -> None:
                 return
             finish_block(m, block)
         is_full = m.deferred_count > ROOM // 4 or acquire(m.next_copy) > team.pause_at_copy
-        if is_full or first + team.batch >= m.blocks:
+        if is_full or start + team.batch >= m.blocks:
             release(team.pausing, 1)
     for pc in range(m.code_size):
         settle(m, m.code[pc])

@@ -19,6 +19,7 @@ from ..checks.races import (
     signal_by_store,
 )
 from ..checks.shortcuts import offer_shortcut
+from ..checks.taint import follow_access
 from ..checks.trace import trace_access
 from ..checks.uninitialized import check_loaded, check_written, note_halves_written, note_written
 from ..jit.decorators import compiled, inlined
@@ -104,7 +105,7 @@ def _load(
         values = choose(FIRST_HALF, peek(address, op.size), second)
     else:
         values = gather(address, deltas, op.size)
-    check_loaded(m, warp, op, buffer, pattern.mask, deltas, start, values)
+    check_loaded(m, warp, op, buffer, pattern.mask, deltas, start, values, result)
     if op.spare_bits:
         values = values << op.spare_bits >> op.spare_bits
     write(result, values, pattern.mask)
@@ -168,7 +169,7 @@ def _atomic(
     for lane in each(lanes):
         offset = start + deltas[lane]
         if buffer.written and (used or op.variant & 15 != EXCH):
-            check_written(m, warp, op, buffer, lane, offset)
+            check_written(m, warp, op, buffer, lane, offset, result)
         note_written(op, buffer, offset)
         old = peek(buffer.data + offset, op.size) << op.spare_bits >> op.spare_bits
         new = combine(variant, op.size, old, values[lane], expected[lane])
@@ -237,6 +238,8 @@ def access(
             homes = (lane_numbers() + warp.number * WARP_SIZE) * buffer.size
             write(m.scratch, choose(lanes, read(deltas) + homes, 0), ALL_LANES)
             deltas = m.scratch
+        if m.contained:
+            follow_access(m, warp, op, buffer, lanes, deltas, start, result)
         if op.opcode == LOAD:
             _load(m, warp, op, buffer, pattern, deltas, start, result)
             if m.team and lanes == mask:

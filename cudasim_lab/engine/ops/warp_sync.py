@@ -6,6 +6,7 @@ have exited or never existed.
 
 from ..checks.ordering import syncwarp
 from ..checks.reports import report
+from ..checks.taint import follow_exchange
 from ..jit.decorators import compiled, inlined
 from ..jit.lanes import ALL_LANES, Row, choose, each, first, gather, lane_numbers, read, write
 from ..jit.structs import Words, words
@@ -121,3 +122,6 @@ def release(m: Machine, warp: Warp) -> None:
                 peers = group & (read(values) == values[lane])
                 result = peers if variant == MATCH_ANY or peers == group else 0
             words(warp.sync_results[lane])[0] = result
+            if m.contained:
+                sources = 1 << warp.sync_sources[lane] if variant <= SHUFFLE_XOR else ALL_LANES
+                follow_exchange(m, warp, lane, sources & group)

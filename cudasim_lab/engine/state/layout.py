@@ -24,7 +24,10 @@ NEEDS_INTERPRETER, NEEDS_CAREFUL_INDICES, NEEDS_STAMPS, NEEDS_ONE_CORE = range(1
 VOLATILE, COPIES, RESULT_USED, RACE_FREE = 1, 2, 4, 8  # of an access
 WRAPS, DEFERRED, WRITTEN_AS_CONSTANT = 1, 2, 4  # of an index
 FATAL = 1  # of a trap
-BLOCK_SCOPE = 1  # of a fence
+PICKS, ZERO_WINS = 1, 2  # of arithmetic: a select; an `and` or a product of integers
+BLOCK_SCOPE = 16  # of a fence or an atomic
+
+BARRIERS_IN_A_WORD = 63
 
 # Report.kind. Those from BAD_INDEX on stop the launch.
 (
@@ -33,6 +36,8 @@ BLOCK_SCOPE = 1  # of a fence
     WRAPPED_INDEX,
     ABSENT_LANE,
     THREAD_ENDED,
+    WARPS_APART,
+    TURNS_APART,
     BAD_INDEX,
     BAD_ADDRESS,
     MISALIGNED,
@@ -45,7 +50,7 @@ BLOCK_SCOPE = 1  # of a fence
     STUCK_IN_GRID,
     TOO_DEEP,
     TRAPPED,
-) = range(17)
+) = range(19)
 
 # Machine.given_up: out of steps while working, or while waiting. They stand beside Report's kinds.
 RUNAWAY, WAITING_FOR_EVER = -1, -2
@@ -75,7 +80,10 @@ class Op(Struct):
     request: int  # bytes that each lane is counted for: 0 for the rest of a vector
     alignment: int  # the address bits that must be 0
     access: int  # READ, WRITE or ATOMIC, as far as races go
-    barriers: int  # a barrier's own bit; for a store, those of the barriers that it follows
+    # A barrier's number. For a store, where operand_lists has a bit for each that it follows.
+    barriers: int
+    laps: int  # the bits of Warp.laps for a jump's own loop, or for the loops around a barrier
+    laps_within: int  # for a jump's loop and those inside it
 
 
 class Site(Struct):
@@ -157,6 +165,7 @@ class Buffer(Struct):
     marks: int  # the address of a byte for each byte, with a bit for each kind of access; or 0
     marked_from: int
     marked_to: int
+    taints: Words  # for each element, once any has one
     saved: Words  # its pages' backups, if it has any
     # These are for compiled launches.
     is_behind: int  # whether atomics reach the real data only later, so that nothing else may
@@ -215,6 +224,10 @@ class Warp(Struct):
     thread_y: Lanes
     thread_z: Lanes
     last_stores: Lanes  # 1 + the pc of each lane's last store since the last barrier
+    laps: Lanes  # the turns that each lane has made of the loops that have barriers
+    carried: Lanes  # the taints of what each lane stores, or brings to a shuffle
+    swayed: Lanes  # those of the branches that it is inside...
+    swayed_until: Lanes  # ...up to this pc
     # What lanes bring to a shuffle, vote or syncwarp, while they wait for their partners.
     sync_variants: Lanes
     sync_masks: Lanes
@@ -228,6 +241,7 @@ class Warp(Struct):
     block: Block
     number: int
     registers: int
+    taints: int  # laid out like the registers, once it needs any
     thread_id: int  # of lane 0, among all the launch's threads
     present: int  # the lanes that exist
     live: int  # and have not exited
@@ -260,6 +274,7 @@ class Block(Struct):
     clock: int  # ticks at every barrier, syncwarp and fence
     barrier_clock: int
     at_grid_barrier: int
+    came_apart: int  # whether its warps have waited at different barriers
     races: int  # that its accesses have been found in
     records_left: int  # in its share of the trace
     traced: int
@@ -291,6 +306,7 @@ class Report(Struct):
     value: int  # an index, an address or a mask
     other: int  # an axis's length, or the other thread's id
     distance: int  # between a race's threads: 0 in one warp, 1 in one block, and else 2
+    taint: int  # the bit that follows an uninitialized read's values
     warp: Warp
     time: int  # Machine.cycles, which stands still during a straight run of one warp
     other_clock: int  # from the stamp of a race's earlier access
@@ -389,6 +405,10 @@ class Machine(Struct):
     grid_clock: int
     has_barriers: int
     has_fences: int
+    has_block_atomics: int
+    counts_laps: int
+    taints_made: int
+    contained: int  # the taints that have not escaped
     remembers_all: int  # whether two earlier accesses to an element may not be enough
     races_uncounted: int  # whether a block has had too many
     room: int  # for more facts and remembered accesses

@@ -21,7 +21,18 @@ def _local(f: Frame, number: Term) -> Declaration:
 def declare_array(f: Frame, s: Statement) -> None:
     """A local array with bounds of its own, where PTX has one block for all of a function's."""
     target, number = s.operands
-    f.write(target, f.kernel.local_array(f, _local(f, number)))
+    f.write(target, address := f.kernel.local_array(f, _local(f, number)))
+    if not f.recursive:
+        f.b.emit("lifetime", address, detail="begin")
+
+
+@instruction("expire")
+def end_array(f: Frame, s: Statement) -> None:
+    """The function that declared this local array returns."""
+    if not f.recursive and f.known(address := f.raw(s.operands[0])) is not None:
+        span, f.b.span = f.b.span, f.span(s)
+        f.b.emit("lifetime", address, detail="end")
+        f.b.span = span
 
 
 @instruction("watch")

@@ -1,6 +1,7 @@
 """Loads, stores and atomics."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -144,7 +145,9 @@ def atomic(f: Frame, s: Statement) -> None:
     kind = s.choice("add", "min", "max", "and", "or", "xor", "exch", "cas", "inc", "dec")
     if kind is None or s.choice("bf16", "bf16x2", "v2", "v4", "v8", "b128"):
         f.not_simulated(f"`{s.mnemonic}`")
-    access = Access(_array_name(f), atomic=kind, scope="block" if s.choice("cta") else "device")
+    access = Access(_array_name(f), atomic=kind)
+    if s.choice("cta", "sys"):
+        access = replace(access, scope="block" if s.choice("cta") else "system")
     address = _address(f, s, place)
     expected, value = f.read(terms[0], s.dtype), f.read(terms[-1], s.dtype)
     _fence_if(f, s, "release", "acq_rel")

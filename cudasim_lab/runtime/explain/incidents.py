@@ -10,7 +10,7 @@ from ...engine.state import layout
 from ...ir import Axis, Instruction
 from ...ir.types import OFFSET_BITS
 from ..device.simulator import simulator
-from . import causes, control, memory, races
+from . import causes, control, idioms, memory, races, scopes
 from .caller import main_file
 from .wording import Wording, listed
 
@@ -29,6 +29,8 @@ _EXPLAINERS: dict[int, Callable[[Wording, Incident], Finding]] = {
     layout.STUCK_IN_WARP: control.stuck_in_warp,
     layout.SPLIT_BARRIER: control.split_barrier,
     layout.SKIPPED_BARRIER: control.skipped_barrier,
+    layout.WARPS_APART: scopes.out_of_step,
+    layout.TURNS_APART: scopes.out_of_step,
     layout.STUCK_IN_GRID: control.stuck_in_grid,
     layout.TOO_DEEP: control.too_deep,
     layout.RUNAWAY: control.runaway,
@@ -57,7 +59,7 @@ def explain(w: Wording, outcome: Outcome) -> list[Finding]:
 
 
 def _by_cause(w: Wording, outcome: Outcome) -> list[Finding]:
-    incidents = outcome.incidents
+    incidents = [x for x in outcome.incidents if not (x.harmless or scopes.is_out_of_scope(x))]
     raced = [incident for incident in incidents if incident.kind == layout.RACE]
     found = races.by_mistake(w, outcome, raced)
     alike: dict[Hashable, list[Incident]] = {}
@@ -83,6 +85,7 @@ def _by_cause(w: Wording, outcome: Outcome) -> list[Finding]:
             findings = [finding for finding in findings if finding is not cause]
             break
         findings[k] = causes.with_older_poison(w, effect, error)
+    findings += scopes.atomics(w, outcome.incidents) + idioms.notes(w, outcome.incidents)
     return [_located(w, finding) for finding in findings]
 
 

@@ -104,7 +104,7 @@ def launch_memory_kernel(seed):
 
 
 def test_generated_uses_of_memory(compared):
-    launches = [launch_memory_kernel(seed) for seed in range(80)]
+    launches = [launch_memory_kernel(seed) for seed in range(90)]
     kinds = {finding.kind for launch in launches for finding in launch.findings}
     assert {"race", "uninitialized-read", "negative-index"} <= kinds
     assert compared[1] == compared[3] > 30

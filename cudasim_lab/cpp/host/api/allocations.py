@@ -40,6 +40,7 @@ class Guard:
     number: int = 0
     site: Site = field(default_factory=Site)
     what: str = ""
+    shares_atomics: bool = False  # whether the work's atomics cover the host too
 
 
 @dataclass(eq=False)
@@ -194,6 +195,7 @@ class Memory:
         stream: Stream,
         site: Site,
         what: str,
+        shares_atomics: bool = False,
     ) -> None:
         """Keep the host from these words until it has waited for what `stream` has so far."""
         if block.kind == "registered":  # it shares its pages with the program's other data
@@ -208,7 +210,7 @@ class Memory:
             guard.used |= used
         # It ends with the earliest of its work, so that nothing is guarded for too long.
         guard.number = guard.number or stream.context.issued
-        guard.site, guard.what = site, what
+        guard.site, guard.what, guard.shares_atomics = site, what, shares_atomics
         self._guarded.add(block)
         self._protect(block)
 

@@ -22,7 +22,8 @@ def explain_fault(
     """The program has touched memory that it may not. Returns whether it can go on."""
     does, found = site.does, memory.find(address)
     if not is_arithmetic and found and found[0].guards and 0 <= found[1] < found[0].size:
-        if (guard := memory.trespass(*found)) and not site.polls:
+        guard = memory.trespass(*found)
+        if guard and not site.polls and not (site.is_atomic and guard.shares_atomics):
             problems.add(_too_early(site, found[0], guard))
         return True
 
@@ -83,7 +84,8 @@ def _too_early(site: Site, block: Block, guard: Guard) -> Finding:
             *site.label(f"the host {does}"),
         ),
         ("the simulator had finished already; a GPU most likely has not",),
-        f"call `{wait}` between the two",
+        f"call `{wait}` between the two"
+        + ", or use the atomics whose names end in `_system` in the kernel" * site.is_atomic,
     )
 
 

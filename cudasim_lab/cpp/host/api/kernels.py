@@ -213,7 +213,8 @@ def _run(
         if block.allocation.version is versions[block]:
             continue
         if (changed := s.memory.send_changes(block, before)) is not None:
-            s.memory.guard(block, changed, NO_ACCESS, stream, site, f"`{program.name}`")
+            name, is_shared = f"`{program.name}`", _has_system_atomics(program)
+            s.memory.guard(block, changed, NO_ACCESS, stream, site, name, is_shared)
     if done.output:
         context.unprinted.append(printed := (site, done.output))
 
@@ -224,6 +225,12 @@ def _run(
         stream.defer(show)
     for finding in done.findings:
         _note(s, context, finding, stream)
+
+
+@lru_cache(maxsize=64)
+def _has_system_atomics(program: ir.Program) -> bool:
+    details = (i.detail for i in program.instructions())
+    return any(isinstance(each, ir.Access) and each.scope == "system" for each in details)
 
 
 def _note(s: Session, context: ProgramContext, finding: Finding, stream: Stream) -> None:

@@ -24,6 +24,7 @@ class Site:
     checks_result: bool = True
     does: str = "uses"  # or "reads" or "writes", where it is not a call
     polls: bool = False  # through a volatile pointer
+    is_atomic: bool = False
 
     def label(self, text: str = "") -> tuple[Label, ...]:
         return (Label(self.span, text),) if self.span else ()

@@ -72,6 +72,9 @@ def _declare(
             f"no GPU has {declared.nbytes:,} bytes of {space} memory", "use a smaller shape", 0
         )
     address = e.declare((e.site, kind, lengths), declared)
+    if space == "local":
+        e.builder.emit("lifetime", address.word, detail="begin")
+        e.local_arrays.append((address.word, declared))
     if dynamic:
         length = e.op("div", e.special("dynamic_shared_bytes", I64), kind.itemsize)
         return contiguous(e, address, kind, [length], name)

@@ -161,7 +161,15 @@ class Compiler(Attempt):
                 raise StartAgainError
         if function in self.knowledge.recursive:
             return self._call_subroutine(function, bound, declared)
-        return _passed(self._inline(self.routine(function, list(bound.values())), bound, declared))
+        outer_arrays = len(self.local_arrays)
+        result = self._inline(self.routine(function, list(bound.values())), bound, declared)
+        # An array from a pass that was tried again may have given its address to another.
+        kept = [array for array in self.builder.program.arrays if array.space == "local"]
+        for address, array in self.local_arrays[outer_arrays:]:
+            if array in kept:
+                self.builder.emit("lifetime", address, detail="end")
+        del self.local_arrays[outer_arrays:]
+        return _passed(result)
 
     def _call_closure(
         self, closure: Closure, arguments: list[Value], keywords: dict[str, Value]

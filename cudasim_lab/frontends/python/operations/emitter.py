@@ -57,6 +57,7 @@ class Emitter:
         self.quotients: dict[ir.Operand, tuple[Scalar, Span | None]] = {}
         self.made_float: dict[str, int] = {}  # the line that last gave each name a float
         self.half_products: dict[ir.Operand, tuple[Scalar, Scalar]] = {}  # and their factors
+        self.local_arrays: list[tuple[ir.Operand, ir.StaticArray]] = []  # of the calls in hand
         self._parameter_words = builder.program.parameter_words
         self._declared: dict[Hashable, tuple[ir.StaticArray, ir.Operand]] = {}
 
