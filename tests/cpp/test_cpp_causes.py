@@ -133,3 +133,16 @@ def test_a_union_or_a_bit_field_takes_bytes_and_refuses_a_tuple():
         out[0] = 0
         module[name][1, 1](np.int32(words), out)
         assert out[0] == 7
+
+
+def test_ipython_takes_a_comment_above_the_magic(python):
+    done = python(
+        script="""
+        from IPython import InteractiveShell
+        shell = InteractiveShell.instance()
+        shell.run_cell("import cudasim_lab")
+        shell.run_cell('# mine\\n\\n%%cuda\\nint main() { printf("line %d", __LINE__); }')
+        """,
+        IPYTHONDIR=".",
+    )
+    assert done.stdout == "line 4"

@@ -189,3 +189,23 @@ def test_an_index_that_is_off_by_one_is_not_blamed_on_spare_threads(findings, cp
     (finding,) = findings(program("s[t] = x[t + 1]" + ";" * cpp, cpp), cpp)
     assert "no spare threads" in finding.help and "`t + 1`" in finding.help
     assert "off by one" in finding.help and "guard" not in finding.help
+
+
+@pytest.mark.parametrize("cpp", [False, True], ids=["python", "cpp"])
+def test_a_guard_that_is_off_by_one_is_not_told_to_add_another(findings, cpp):
+    body = "if (t > 0 && t <= 64)\n    x[t] = 0;" if cpp else "if t > 0 and t <= 64:\n    x[t] = 0"
+    text = program(body, cpp).replace("1, 64", "1, 96")
+    (finding,) = findings(text, cpp)
+    assert f"the test on line {finding.lines[0] - 1} lets `t` reach 64" in finding.help
+    assert findings(text.replace("<= 64", "< 64"), cpp) == []
+
+
+def test_a_warps_unrolled_tail_is_one_finding_and_is_cured(findings):
+    start = "s[t] = x[t];\n__syncthreads();\nif (t >= 32) return;\n"
+    (race,) = findings(program(start + "s[t] += s[t + 16];\ns[t] += s[t + 8];", True), True)
+    assert race.help == (
+        "on each of lines 14 and 15, read into a variable, call `__syncwarp()`, then write, "
+        "and call it again"
+    )
+    step = "{{ float v = s[t + {}]; __syncwarp(); s[t] += v; __syncwarp(); }}\n"
+    assert findings(program(start + step.format(16) + step.format(8), True), True) == []

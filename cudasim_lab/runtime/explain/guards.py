@@ -13,6 +13,8 @@ from ...ir.flow import sources_of
 from ..results.regions import Region
 from .wording import Wording
 
+_IN_BYTES = re.compile(r"sizeof|byte|, *\d", re.IGNORECASE)
+
 
 def for_axis(w: Wording, incident: Incident, axis: Axis) -> str:
     size = f"{axis.array}.shape[{axis.axis}]" if axis.ndim > 1 else f"{axis.array}.size"
@@ -37,8 +39,11 @@ def for_pointer(
     config, i = w.config, incident.instruction
     is_a_byte_each = 0 <= config.threads - region.buffer_bytes < config.threads_per_block
     call = made[0].span.source.line(made[0].span.line) if made else ""
-    if is_a_byte_each and region.dtype.itemsize > 1 and re.search(r", *[a-zA-Z]\w? *\)", call):
-        return "an allocation's size counts bytes and not elements: `n * sizeof(float)`"
+    if is_a_byte_each and region.dtype.itemsize > 1 and call and not _IN_BYTES.search(call):
+        return (
+            "it has a byte for each thread, and sizes count bytes: allocate `n * sizeof(...)`. "
+            "If its size is right, guard the access"
+        )
     written = re.fullmatch(r"[\w.>-]+\[([^\[\]]+)\]", i.span.text if i.span else "")
     index = written[1] if written else "index"
     guard = f"if ({index} < {length})"
@@ -57,6 +62,18 @@ def _index_as_written(i: Instruction, axis: Axis) -> str:
     return "index"
 
 
+def _loose_test(i: Instruction, index: str) -> int | None:
+    """The nearest line that compares the index, if it says `i <= n` or `i > n`."""
+    compared = re.compile(rf"(?<![\w.])(?<![-+*] ){re.escape(index)} *(<=?|>=?) *([^&|;:)]*)")
+    if i.span is None:
+        return None
+    for line in range(i.span.line, i.span.source.first_line - 1, -1):
+        for sign, bound in compared.findall(i.span.source.line(line)):
+            if sign[0] == "<" or not bound.strip().isdigit():  # `i > 0` is about the other end
+                return line if sign in ("<=", ">") and "-" not in bound else None
+    return None
+
+
 def _if_not_spare(
     w: Wording,
     incident: Incident,
@@ -72,6 +89,10 @@ def _if_not_spare(
     last = f"the last index is {length - 1}"
     if not length:
         return "the array is empty: check the size that it was made with"
+    if value == length and (line := _loose_test(incident.instruction, index)):
+        return (
+            f"the test on line {line} lets `{index}` reach {length}, and {last}: it is off by one"
+        )
     if any(i.op in ("load", "atomic") for i in makers):
         return f"this index comes from the data: check it before using it, as in `{guard}`"
     used = {i.detail for i in makers if i.op == "special"}
@@ -82,7 +103,8 @@ def _if_not_spare(
         places += [(block[k], config.grid[k])] * (f"blockIdx.{axis}" in used)
         places += [(thread[k], config.block[k])] * (f"threadIdx.{axis}" in used)
     if not places:
-        return f"every thread uses this index, and {last}: check `{index}`, and any loop's bounds"
+        check = "check it" if index.isdigit() else f"check `{index}`, and the bounds of any loop"
+        return f"this index is the same in every thread, and {last}: {check}"
     if max(Counter(i.result for i in makers).values()) > 1:
         return ""  # a loop moves it along
     own = 0

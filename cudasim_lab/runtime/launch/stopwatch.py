@@ -45,7 +45,7 @@ class Stopwatch:
             return
         self.has_told = True
         events = "`cudaEventElapsedTime`" if language == "cpp" else "`cuda.event()`"
-        progress.note(
+        _note_when_idle(
             f"note: {clock} is timing the simulator here, and not a GPU: a kernel that is faster "
             "on a GPU can be slower to simulate\n"
             f"help: for an estimate of the GPU's time, use events ({events}) or "
@@ -63,6 +63,19 @@ class Stopwatch:
                     self._untimed.clear()
                 self._untimed[place] = frame.f_code
             frame = frame.f_back
+
+
+def _note_when_idle(text: str) -> None:
+    """A notebook's note is slow to show, and would be timed too, so it waits for the cell's end."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if shell is None or not hasattr(shell, "kernel"):
+        return progress.note(text)
+
+    def show(result: object) -> None:
+        shell.events.unregister("post_run_cell", show)
+        progress.note(text)
+
+    shell.events.register("post_run_cell", show)
 
 
 def _timer_in(frame: FrameType) -> str:
