@@ -79,12 +79,13 @@ def _use_after_end(
 
 def _dangling(program: Program, slot: int, end: Instruction, use: Instruction) -> Finding:
     array = program.arrays[slot - 1]
-    places = (array.span, "declared here"), (end.span, "gone after this"), (use.span, "used here")
+    places = (array.span, "declared here"), (end.span, "it ends here"), (use.span, "used here")
     name = f"`{array.name}`" if array.name.isidentifier() else "a local array"
+    owner = "function or block" if program.language == "cpp" else "function"
     return Finding(
         "use-after-return",
         "warning",
-        f"{name} is used after the function that declares it has returned",
+        f"{name} is used after the {owner} that declares it has ended",
         f"kernel `{program.name}`",
         tuple(Label(span, text) for span, text in places if span),
         (

@@ -152,6 +152,52 @@ KERNEL(leftovers_in_a_maximum) { // uninitialized-read, unused
     v = u > v ? u : v;
     if (T == 0) y[B] = v;
 }
+KERNEL(swap_in_a_stale_sum) { // race
+    int old = *y, sum = old + 1, expected;
+    do {
+        expected = old;
+        if (BUG) old = atomicCAS(y, expected, sum); else old = atomicCAS(y, expected, old + 1);
+    } while (old != expected);
+}
+KERNEL(visit_by_a_bit) { // race, peek
+    unsigned u = I * 7 % 90;
+    if (y[u / 32] >> u % 32 & 1) return;
+    unsigned old = atomicOr(y + u / 32, 1 << u % 32);
+    if (BUG || !(old & 1 << u % 32)) x[1 + atomicAdd(x, 1)] = u;
+}
+KERNEL(mark_both_neighbours) { // race, same-value
+    int u = I % 9 + 1;
+    if (y[u - 1] == 0) y[u - 1] = 1;
+    if (y[u + 1] == 0) y[u + 1] = 1 + BUG;
+}
+KERNEL(wait_by_an_atomic) { // race, one-word
+    if (T) return;
+    int word = 1 << 16;
+    if (B) while (!((word = atomicAdd(x + B - 1, BUG)) >> 16)) {}
+    ((volatile int *)x)[B] = word + 1;
+}
+KERNEL(shortest_paths) { // race, next-round
+    int far = y[T];
+    for (int k = 1; k < 3; k++) {
+        int u = (T * 5 + k) % 64, length = k - 4;
+        if (far + length < y[u]) {
+            atomicMin(y + u, far + length);
+            if (!BUG) *x = 1;
+        }
+    }
+}
+__device__ __forceinline__ int twice(int v) { int both[2] = {v, v}; return both[0] + both[T % 2]; }
+KERNEL(array_of_an_inner_block) { // use-after-return
+    int outer[2] = {1, 2}, *p = outer;
+    for (int k = 0; k < 3; k++) {
+        int inner[2] = {3, k};
+        if (k == 1) continue;
+        if (BUG) p = inner;
+        y[I] += twice(k) + twice(T);
+        y[I] += inner[T % 2];
+    }
+    y[I] += p[T % 2];
+}
 struct Row { int *cells; int used; };
 __device__ Row fill(int *room) {
     int own[4], *end = own;
@@ -190,6 +236,12 @@ def test_the_harmless_form_is_a_note_at_most(name, compared):
 def test_the_harmful_form_is_a_warning(name, compared):
     found = {(f.kind, f.severity) for f in findings(name, 1) if f.severity != "note"}
     assert found == {(CASES[name][0], "warning")}
+
+
+@pytest.mark.parametrize("storage", ["", "static"])
+def test_returning_the_address_of_a_variable(run, storage):
+    ran = run(f"int *f() {{ {storage} int v = 1; return &v; }}\nint main() {{ f(); }}")
+    assert [f.kind for f in ran.findings] == ["use-after-return"] * (not storage)
 
 
 def test_an_atomic_of_block_scope_is_told_to_widen_it():

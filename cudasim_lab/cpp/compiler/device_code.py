@@ -33,7 +33,6 @@ _NO_LIBRARY = ("-mllvm", "-expand-fp-convert-bits=64")
 FUNCTION = re.compile(r"^define .*\{\n(?:.*\n)*?\}$", re.MULTILINE)
 NAME = r'[-\w$.]+|"[^"]*"'
 _DECLARE = re.compile(rf"^ +#dbg_declare\(ptr (%(?:{NAME})), (!\d+),.*\n", re.MULTILINE)
-_RETURN = re.compile(r"^  ret\b.*?(, !dbg !\d+)?$", re.MULTILINE)
 _COPY = re.compile(
     r"^  call void @llvm\.memcpy\S*\(ptr align (\d+) (.+), ptr align (\d+) (.+), i64 (\d+), "
     r"i1 false\)(?: #\d+)?(.*)$",
@@ -207,9 +206,7 @@ class _Marker:
         self.symbols.locals.append(declared)
         if declared.shape:
             array = f'  {pointer} = call ptr asm sideeffect "array $0, {number};", "=l"()'
-            expire = f'  call void asm sideeffect "expire $0;", "l"(ptr {pointer})'
-            text = _RETURN.sub(lambda ret: f"{expire}{ret[1] or ''}\n{ret[0]}", text)
-            return text.replace(storage[0], array)
+            return self._with_lifetime(text, pointer, fields["scope"]).replace(storage[0], array)
         if kind not in _REGISTERS or declared.dtype is None or declared.dtype.kind == "V":
             return text
 
@@ -225,6 +222,33 @@ class _Marker:
             lambda store: f"{store[0]}\n  call void asm sideeffect {watch}({store[1]}){store[2]}",
             text,
         )
+
+    def _with_lifetime(self, text: str, pointer: str, scope: str) -> str:
+        """Mark where an array is declared, and where the code leaves its block or its function."""
+
+        def mark(word: str, place: str = "") -> str:
+            return f'  call void asm sideeffect "lifetime.{word} $0;", "l"(ptr {pointer}){place}'
+
+        def is_inside(node: str) -> bool:
+            around = map(self.debug.fields(node).get, ("scope", "inlinedAt"))
+            return node == scope or any(map(is_inside, filter(None, around)))
+
+        # A `switch` or a `goto` may jump into a block, past the declaration.
+        is_entered_once = "  switch " not in text and "DILabel" not in self.llvm
+        rows, is_alive = [], False
+        for row in text.split("\n"):
+            # A jump may have any line, and nothing can stand before a phi.
+            place = re.match(r"  (?![ #\]]|br |\S+ = phi ).*(, !dbg (!\d+))", row)
+            if f"#dbg_declare(ptr {pointer}," in row:
+                rows.append(mark("begin"))
+                is_alive = True
+            elif place and row.startswith("  ret "):
+                rows.append(mark("end", place[1]))
+            elif place and is_alive and is_entered_once and not is_inside(place[2]):
+                rows.append(mark("end", place[1]))
+                is_alive = False
+            rows.append(row)
+        return "\n".join(rows)
 
     def _print(self, function: str, call: str) -> str:
         packed = re.search(rf", ptr (%(?:{NAME}))\)", call)

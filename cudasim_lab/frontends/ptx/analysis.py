@@ -8,7 +8,7 @@ import numpy as np
 from .flow import Node, ordered_blocks
 from .syntax import TYPES, Address, Function, Module, Statement, names_in
 
-_NO_RESULT = {"bra", "brx", "nanosleep", "watch", "copy", "fill", "expire"}
+_NO_RESULT = {"bra", "brx", "nanosleep", "watch", "copy", "fill", "lifetime"}
 _SIGN_MATTERS = {"setp", "div", "rem", "shr", "min", "max", "cvt", "watch"}
 
 

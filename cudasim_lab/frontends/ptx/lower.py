@@ -22,7 +22,7 @@ from .syntax import Function, Module, Statement, Term, Variable, names_in
 _NARROW = {"ld", "ldu", "st", "atom", "red", "bar", "barrier", "shfl", "vote", "match", "redux"}
 _NARROW |= {"tex", "tld4", "suld", "sust", "call", "membar", "fence", "copy"}
 # Too slight to stop a debugger at.
-_SILENT = {"mov", "cvta", "copies", "array", "expire", "prints"}
+_SILENT = {"mov", "cvta", "copies", "array", "lifetime", "prints"}
 _NOT_SIMULATED = {
     **dict.fromkeys(("mma", "wmma", "wgmma", "tcgen05"), "tensor core arithmetic"),
     **dict.fromkeys(("ldmatrix", "stmatrix", "movmatrix"), "moving tensor core fragments"),

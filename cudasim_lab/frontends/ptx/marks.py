@@ -21,17 +21,15 @@ def _local(f: Frame, number: Term) -> Declaration:
 def declare_array(f: Frame, s: Statement) -> None:
     """A local array with bounds of its own, where PTX has one block for all of a function's."""
     target, number = s.operands
-    f.write(target, address := f.kernel.local_array(f, _local(f, number)))
-    if not f.recursive:
-        f.b.emit("lifetime", address, detail="begin")
+    f.write(target, f.kernel.local_array(f, _local(f, number)))
 
 
-@instruction("expire")
-def end_array(f: Frame, s: Statement) -> None:
-    """The function that declared this local array returns."""
+@instruction("lifetime")
+def mark_lifetime(f: Frame, s: Statement) -> None:
+    """`lifetime.begin` and `lifetime.end`, with a local array's address."""
     if not f.recursive and f.known(address := f.raw(s.operands[0])) is not None:
         span, f.b.span = f.b.span, f.span(s)
-        f.b.emit("lifetime", address, detail="end")
+        f.b.emit("lifetime", address, detail=s.modifiers[0])
         f.b.span = span
 
 

@@ -12,6 +12,11 @@ _IDIOMS = {
         "is read while atomics change it",
         "an atomic has the last word, so a stale value costs only a little work",
     ),
+    "next-round": (
+        "is read while atomics change it",
+        "a stale value only puts an update off, so long as the kernel is launched again until "
+        "nothing changes",
+    ),
     "same-value": (
         "is read while other threads write it",
         "they all store the same value, and it makes no difference whether the read sees it yet",
@@ -29,13 +34,14 @@ _IDIOMS = {
 
 
 def notes(w: Wording, incidents: list[Incident]) -> list[Finding]:
-    """One for each array and idiom, unless the array has a real fault to attend to."""
+    """One for each array, unless the array has a real fault to attend to."""
     faults = (x for x in incidents if x.kind in (RACE, UNINITIALIZED) and not x.harmless)
     faulty = {fault.value >> OFFSET_BITS for fault in faults}
-    firsts: dict[tuple[str, int], Incident] = {}
-    for incident in incidents:
+    firsts: dict[tuple[int, int], Incident] = {}
+    # A note with a condition to meet is the one to show.
+    for incident in sorted(incidents, key=lambda each: each.harmless != "next-round"):
         if incident.harmless and incident.value >> OFFSET_BITS not in faulty:
-            firsts.setdefault((incident.harmless, incident.value >> OFFSET_BITS), incident)
+            firsts.setdefault((incident.kind, incident.value >> OFFSET_BITS), incident)
     return [_note(w, incident) for incident in firsts.values()]
 
 

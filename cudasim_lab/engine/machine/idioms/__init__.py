@@ -53,6 +53,8 @@ def mark_harmless_races(
             return "one-word"
         if write.op == "atomic" and peeks.is_peek(d, load, write, across):
             return "peek"
+        if write.op == "atomic" and peeks.relaxes(d, load, write):
+            return "next-round"
         if any(d.may_alias(write, other) for other in overwritten):
             return ""
         is_same = (
@@ -68,6 +70,9 @@ def mark_harmless_races(
         load, write = sorted(
             (race.instruction, race.other_instruction), key=lambda i: i.op != "load"
         )
+        for one, other in ((load, write), (write, load)):
+            if signals.is_atomic_poll(d, one) and is_volatile(other):
+                return replace(race, harmless="one-word")
         across = race.distance == 2
         found = idiom(load, write, across) if load.op == "load" else ""
         # The race check keeps few reads of an element, so this one may have hidden its neighbours.

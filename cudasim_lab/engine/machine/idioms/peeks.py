@@ -49,7 +49,7 @@ def _decides(
         fits = is_tested or (is_once and not is_fed)
     elif kind in ("or", "and", "exch"):
         is_fixed = is_common(d, atomic.operands[1], atomic, across)
-        is_masked = kind != "exch" and all(i.op in ("and", "shr") for i in _direct(d, load))
+        is_masked = kind != "exch" and all(i.op in ("and", "shr", "shl") for i in _direct(d, load))
         fits = not is_fed and (is_fixed or is_masked) and (is_alike or is_tested)
     else:  # a counter, whose result must be put to the same test again
         fits = not is_fed and is_alike and bool(_limits(d, load) & _limits(d, atomic))
@@ -85,8 +85,48 @@ def _only_bounds(d: Dependence, load: Instruction, atomic: Instruction, kind: st
     return not any(test.right == value and test.op in useless for test in tests)
 
 
+def _retries_a_stale_value(d: Dependence, load: Instruction, swap: Instruction) -> bool:
+    """Whether a loop swaps in what was worked out before it, from the first value that was seen."""
+    loop, sources = d.innermost_loop(swap), d.writers[swap.operands[1]]
+    if atomic_of(swap) != "cas" or not loop or d.block(load) in loop:
+        return False
+    while len(sources) == 1 and sources[0].op in COPIES:
+        sources = d.writers[sources[0].operands[0]]
+    takers = d.flows_from(load)
+    return bool(sources) and all(id(i) in takers and d.block(i) not in loop for i in sources)
+
+
+def relaxes(d: Dependence, load: Instruction, rival: Instruction) -> bool:
+    """As in a search for shortest paths: a stale distance only puts an update off for a round."""
+    kind = atomic_of(rival)
+
+    def is_update(i: Instruction) -> bool:
+        return atomic_of(i) == kind and d.may_alias(i, load)
+
+    def carries(i: Instruction) -> bool:
+        if i.op == "sub":
+            return d.term(i.operands[0]) == d.term(load.result)
+        return i.op in (*COPIES, "add", kind)
+
+    takers = d.flows_from(load, carries).values()
+    updates = [i for i in takers if is_update(i) and not d.same_element(i, load)]
+    if kind not in ("min", "max") or not updates:
+        return False
+    if not all(carries(i) or is_update(i) or i.op in COMPARES for i in takers):
+        return False
+    # There must be a next round, and a flag or a queue is how a kernel asks for one.
+    decided = set().union(*map(d.decided_by, updates))
+    flags = [i for i in d.accesses if any(is_flag_beside(d, i, each, True) for each in updates)]
+    if not flags and not any(d.block(i) in decided for i in d.accesses if i.op != "load"):
+        return False
+    excused = set(map(id, flags + updates))
+    return not any(d.effects_of(load, lambda i: id(i) in excused, decided))
+
+
 def _has_the_last_word(d: Dependence, load: Instruction, atomic: Instruction, across: bool) -> bool:
     """Whether all else that depends on the load depends on the atomic's result too."""
+    if _retries_a_stale_value(d, load, atomic):
+        return False
     replaced = {
         key for key, i in d.flows_from(atomic).items() if d.is_variable(i.result) or d.is_scratch(i)
     }

@@ -9,11 +9,13 @@ from .dependence import COMPARES, COPIES, Dependence, Term, Test, atomic_of
 _SYNCS = (*BARRIERS, "syncwarp", "fence", "call")
 
 
-def is_common(d: Dependence, operand: Operand, at: Instruction, across_blocks: bool) -> bool:
+def is_common(
+    d: Dependence, operand: Operand, at: Instruction, across_blocks: bool, by_element: bool = True
+) -> bool:
     """Whether all the threads that access one element with `at` agree on an operand there."""
     names = ("blockDim", "gridDim", *(() if across_blocks else ("blockIdx",)))
     barriers = ("grid_barrier",) if across_blocks else BARRIERS
-    given, tests = _picks_the_element(d, at, across_blocks), d.tests_before(at)
+    given, tests = _picks_the_element(d, at) if by_element else {0}, d.tests_before(at)
 
     def is_pinned(term: Term) -> bool:
         about = (test.about(Term(term.unknown)) for test in tests)
@@ -45,7 +47,7 @@ def is_common(d: Dependence, operand: Operand, at: Instruction, across_blocks: b
     return True
 
 
-def _picks_the_element(d: Dependence, access: Instruction, across_blocks: bool) -> set[int]:
+def _picks_the_element(d: Dependence, access: Instruction) -> set[int]:
     """The unknowns that can be worked out from an access's address."""
     found, pending = {0}, [access.operands[0]]
     while pending:
@@ -75,12 +77,25 @@ def reads_its_own_store(d: Dependence, load: Instruction, store: Instruction) ->
 
 def only_saves_a_store(d: Dependence, load: Instruction, store: Instruction, across: bool) -> bool:
     """As in `if x[i] == 0: x[i] = 1`, where a thread that reads too early just stores it again."""
-    if not d.same_element(load, store) or not is_common(d, store.operands[1], store, across):
+
+    def stores_it_here(i: Instruction) -> bool:
+        is_plain = i.op == "store" or (atomic_of(i) == "exch" and not d.users[i.result])
+        is_alike = is_plain and d.term(i.operands[1]) == d.term(store.operands[1])
+        return is_alike and d.same_element(i, load)
+
+    own = [i for i in d.accesses if stores_it_here(i)]
+    # Another expression may reach the same element, so its index says nothing about the value.
+    by_element = d.same_element(load, store)
+    if atomic_of(store) not in ("", "exch") or not own:
         return False
-    if atomic_of(store) not in ("", "exch") or (store.op == "atomic" and d.users[store.result]):
+    if not is_common(d, store.operands[1], store, across, by_element):
         return False
-    effects = d.effects_of(load, lambda i: i is not store and is_flag_beside(d, i, store, across))
-    return [id(i) for i in effects] == [id(store)]
+
+    def is_beside(i: Instruction) -> bool:
+        return not stores_it_here(i) and any(is_flag_beside(d, i, each, across) for each in own)
+
+    effects = list(d.effects_of(load, is_beside))
+    return bool(effects) and all(map(stores_it_here, effects))
 
 
 def cannot_tell(d: Dependence, load: Instruction, store: Instruction, across: bool) -> bool:

@@ -2,7 +2,7 @@
 
 from ....ir import OPERATIONS, Instruction
 from ....ir.flow import reachable
-from .dependence import Dependence, is_volatile
+from .dependence import Dependence, Term, atomic_of, is_volatile
 
 
 def find_polls(d: Dependence) -> list[Instruction]:
@@ -10,6 +10,11 @@ def find_polls(d: Dependence) -> list[Instruction]:
     loads = [i for i in d.accesses if i.op == "load" and is_volatile(i)]
     waits = [i for i in loads if (_spins(d, i) and not _is_a_lock(d, i)) or _guards_a_fence(d, i)]
     return [i for i in loads if any(d.same_element(i, wait) for wait in waits)]
+
+
+def is_atomic_poll(d: Dependence, i: Instruction) -> bool:
+    """`atomicAdd(p, 0)` is another way to read a word afresh."""
+    return atomic_of(i) in ("add", "or") and d.term(i.operands[1]) == Term(0) and _spins(d, i)
 
 
 def _spins(d: Dependence, load: Instruction) -> bool:
