@@ -314,7 +314,7 @@ class Expressions:
         return [yes], [no]
 
     def edge(self) -> Edge:
-        return Edge(self.e.builder.current, self.variables)
+        return Edge(self.e.builder.current, self.variables, span=self.e.builder.span)
 
     def test(self, node: ast.expr) -> tuple[list[Edge], list[Edge]]:
         """A condition's `and`, `or` and `not` are jumps, so their operands need no common type."""

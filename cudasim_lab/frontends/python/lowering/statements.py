@@ -230,7 +230,7 @@ class Statements(Expressions):
         result = self.on_return(value, name in self.routine.analysis.unchanged_parameters)
         if result is not None:
             handed_back = {name: self.variables[name] for name in self.borrowed}
-            self.returns.append(Edge(self.e.builder.current, handed_back | {RESULT: result}))
+            self.returns.append(replace(self.edge(), variables=handed_back | {RESULT: result}))
         self.reachable = False
 
     def _Raise(self, node: ast.Raise) -> None:

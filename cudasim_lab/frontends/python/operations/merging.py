@@ -6,6 +6,7 @@ from functools import reduce
 from typing import NoReturn
 
 from .... import ir
+from ....diagnostics import Span
 from ....ir.types import BOOL, I64
 from ..types.promotion import unify
 from ..types.values import (
@@ -37,6 +38,7 @@ class Edge:
     block: ir.Block
     variables: Variables
     placed: bool = True
+    span: Span | None = None  # of its last statement
 
 
 def common(a: Value, b: Value) -> Value:
@@ -156,6 +158,9 @@ def join(e: Emitter, edges: Sequence[Edge], live: Collection[str] | None = None)
     for edge in edges:
         if not edge.placed:
             builder.place(edge.block)
+    # What only one path does for the join counts on that path's line, and not on the `if`.
+    span = builder.span
+    edges = [replace(edge, span=edge.span or span) for edge in edges]
     merged: Variables = {}
     for name in {name: None for edge in edges for name in edge.variables}:
         values = [edge.variables.get(name) for edge in edges]
@@ -165,8 +170,9 @@ def join(e: Emitter, edges: Sequence[Edge], live: Collection[str] | None = None)
             merged[name] = _merge(e, edges, [value or Unknown() for value in values])
     after = builder.block()
     for edge in edges:
-        builder.current = edge.block
+        builder.current, builder.span = edge.block, edge.span
         builder.jump(after)
+    builder.span = span
     builder.place(after)
     return merged
 
@@ -176,7 +182,7 @@ def _merge(e: Emitter, edges: Sequence[Edge], values: list[Value]) -> Value:
     like = reduce(common, values)
     rows = []
     for edge, value in zip(edges, values, strict=True):
-        e.builder.current = edge.block
+        e.builder.current, e.builder.span = edge.block, edge.span
         rows.append([leaf.word for leaf in leaves(coerce(e, value, like))])
     merged = []
     for leaf, *words in zip(leaves(like), *rows, strict=True):
