@@ -1,6 +1,8 @@
 """`cudasim-lab` with no command: open the course in JupyterLab."""
 
+import json
 import os
+import shutil
 import sys
 import sysconfig
 import tempfile
@@ -17,7 +19,14 @@ from cudasim_lab.cli.materials import (
     is_checkout,
 )
 
-_NO_NEWS_PROMPT = b'{"disabledExtensions": {"@jupyterlab/apputils-extension:announcements": true}}'
+_EXTENSION = Path(__file__).parents[1] / "views" / "jupyterlab"
+_LAB_CONFIG = {
+    "page_config": {"disabledExtensions": {"@jupyterlab/apputils-extension:announcements": True}},
+    # Findings give line numbers. This is only a default, so a user's own setting still holds.
+    "default_setting_overrides": {
+        "@jupyterlab/notebook-extension:tracker": {"codeCellConfig": {"lineNumbers": True}}
+    },
+}
 
 
 def open_course(jupyter_args: list[str]) -> None:
@@ -34,9 +43,11 @@ def open_course(jupyter_args: list[str]) -> None:
         # The notebooks ask for the kernel "python3", which on this machine may be another
         # environment's. Put one that runs this interpreter ahead of it.
         write_kernel_spec(Path(data, "kernels", "python3"))
+        shutil.copytree(_EXTENSION, Path(data, "labextensions", "cudasim-lab"))
         _prepend("JUPYTER_PATH", data)
         Path(data, "labconfig").mkdir()
-        Path(data, "labconfig", "page_config.json").write_bytes(_NO_NEWS_PROMPT)
+        for name, config in _LAB_CONFIG.items():
+            Path(data, "labconfig", f"{name}.json").write_text(json.dumps(config), "utf-8")
         _prepend("JUPYTER_CONFIG_PATH", data)
         # `!cudasim-lab` and `!pytest` work in a cell even if the environment is not activated.
         _prepend("PATH", sysconfig.get_path("scripts"))

@@ -40,6 +40,8 @@ class Figure(matplotlib.figure.Figure):
     def _ipython_display_(self) -> None:
         from IPython.display import display
 
-        self.savefig(file := io.BytesIO(), format="png", dpi=1.5 * _DPI)
+        # By this name, jupyterlab/static/extension.js knows that a dark theme may invert it.
+        signed = {"Software": "cudasim-lab"}
+        self.savefig(file := io.BytesIO(), format="png", dpi=1.5 * _DPI, metadata=signed)
         still = {"text/plain": self._text, "image/png": file.getvalue()}
         display(still, raw=True, metadata={"image/png": {"width": s.WIDTH, "alt": self._text}})
