@@ -70,7 +70,7 @@ def occupancy(
     def packet() -> bytes:
         usual = (
             range(WARP_SIZE, model.max_threads_per_block + 1, WARP_SIZE),
-            [*range(16, model.max_registers_per_thread, 8), model.max_registers_per_thread],
+            range(16, model.max_registers_per_thread + 1),
             [*range(0, 48 * KIB, KIB), *range(48 * KIB, 228 * KIB, 4 * KIB)],
         )
         stops = [sorted({*values, int(given)}) for values, given in zip(usual, usage, strict=True)]

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from ..diagnostics import Finding
+from ..engine.outcome import Focus
 from ..ir.types import OFFSET_BITS
-from ..runtime import Launch, TraceEvent
+from ..runtime import Launch, Trace, TraceEvent
 from ..runtime.results.counters import WARP_SIZE
 from ..runtime.results.regions import Region
 from . import bundle
@@ -23,6 +24,7 @@ MAX_PACKET_BYTES = 2_000_000  # which a saved page holds in under 3 MB
 _MAX_INITIAL_VALUES = 1 << 16  # of all arrays together; the trace has the others that are read
 _CHUNK = 32
 _MAX_BLOCKS_FOR_FINDINGS = 6
+_SURELY_PACKED = 4000  # events, which fit in a packet whatever their values are
 
 
 def with_blocks(launch: Launch, wanted: Iterable[int | None] = ()) -> Launch:
@@ -33,6 +35,37 @@ def with_blocks(launch: Launch, wanted: Iterable[int | None] = ()) -> Launch:
     if blocks <= set(launch.trace.blocks):
         return launch
     return launch.rerun(blocks={*launch.trace.blocks, *blocks})
+
+
+def with_moment(launch: Launch, number: int, which: int) -> tuple[Launch, bool]:
+    """The launch, run again to trace a witness of a finding, and whether that trace starts late."""
+    witness = launch.findings[number].witnesses[which]
+
+    def trace(focus: Focus | None) -> tuple[Launch, Trace, int | None]:
+        again = launch.rerun(blocks=[witness.block], focus=focus)
+        assert again.trace is not None
+        return again, again.trace, again.trace.moments(again.findings[number])[which]
+
+    again, whole, position = trace(None)
+    if position is not None and position < _SURELY_PACKED:
+        return again, False
+    if position is not None:
+        time = whole.time(position)
+    elif (focus := whole.search_for(again.findings[number], witness)) is None:
+        return again, False
+    elif focus.pc < 0:
+        time = focus.since
+    else:
+        _, narrow, position = trace(focus)
+        if position is None:
+            return again, False
+        time = narrow.time(position)
+    # Start early enough to show what leads up to it, going by the pace of the block's start.
+    lead = whole.time(min(whole.length, _SURELY_PACKED) // 2) - whole.time(0)
+    again, _, position = trace(Focus(since=time - lead))
+    if position is None or position >= _SURELY_PACKED:
+        again, _, _ = trace(Focus(since=time))
+    return again, True
 
 
 def lane_flags(masks: Any) -> np.ndarray:
@@ -105,28 +138,13 @@ class Recording:
         addresses = np.array([event.addresses for event in events]).reshape(-1, WARP_SIZE)
         return np.where(lane_flags([e.active for e in events]), region.elements(addresses), -1)
 
-    @cached_property
-    def cut_blocks(self) -> set[int]:
-        """The blocks that used up their share of the trace."""
-        counts = Counter(event.block for event in self.trace.events) if self.trace.cut else {}
-        most = max(counts.values(), default=0)
-        return {block for block, count in counts.items() if count == most}
-
     def moments(self, finding: Finding) -> list[Step | None]:
-        """The step in which each witness takes part, if the trace goes that far."""
-        found: list[Step | None] = []
-        for witness, position in zip(finding.witnesses, self.trace.moments(finding), strict=True):
-            if position is not None and witness.block in self.cut_blocks:
-                addresses, lane = self.trace.events[position].addresses, witness.thread % WARP_SIZE
-                shown = addresses is not None and addresses[lane] == finding.address
-                if finding.kind != "runaway" and (finding.severity == "error" or not shown):
-                    position = None
-            if position is None:
-                found.append(None)
-            else:
-                after = bisect_right(self.steps, position, key=lambda step: step.position)
-                found.append(self.steps[max(after - 1, 0)])
-        return found
+        """The step in which each witness takes part, if the trace has it."""
+        starts = [step.position for step in self.steps]
+        return [
+            None if position is None else self.steps[max(bisect_right(starts, position) - 1, 0)]
+            for position in self.trace.moments(finding)
+        ]
 
     def pack(self, opening: Step | None = None, values: bool = True, **options: Any) -> bytes:
         """Too large a packet loses the ends of its longest blocks, and says so."""
@@ -145,7 +163,7 @@ class Recording:
                     witness["step"] = number.get(id(moment))
             data = {
                 "traced": list(map(int, self.trace.blocks)),
-                "cut": sorted(self.cut_blocks | {block for block in seen if seen[block] > most}),
+                "cut": sorted(self.trace.cut_blocks | {b for b in seen if seen[b] > most}),
                 "opening": number.get(id(opening), 0),
                 **self._tables(steps, values),
             }

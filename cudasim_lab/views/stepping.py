@@ -11,7 +11,7 @@ from ..runtime.results.regions import Region
 from . import stills
 from .arguments import BadValue, require_choice, require_launch, require_trace
 from .costs import source
-from .recording import Recording, with_blocks
+from .recording import Recording, with_blocks, with_moment
 from .sketch import Sketch
 from .steps import ACCESSES, Step
 from .summary import title
@@ -62,8 +62,11 @@ def _view(
     launch, lanes_only = recording.launch, options["part"] == "lanes"
 
     def answer(question: dict[str, Any]) -> bytes:
-        again = Recording(launch.rerun(blocks=question["blocks"]), not lanes_only)
-        return again.pack(values=not lanes_only, **options)
+        if "blocks" in question:
+            again, late = launch.rerun(blocks=question["blocks"]), False
+        else:
+            again, late = with_moment(launch, question["finding"], question["witness"])
+        return Recording(again, not lanes_only).pack(values=not lanes_only, late=late, **options)
 
     def draw_all(sketch: Sketch) -> None:
         sketch.title(text.partition("\n")[0])
@@ -101,8 +104,10 @@ def explorer(
     finding = None
     if (block, warp, line) == (None, None, None):
         for number, each in enumerate(launch.findings):
-            if each.severity != "note" and (moments := [*filter(None, recording.moments(each))]):
-                opening, finding = max(moments, key=lambda step: step.position), number
+            if each.severity != "note" and each.witnesses:
+                moments = filter(None, recording.moments(each))
+                opening = max(moments, key=lambda step: step.position, default=opening)
+                finding = number
                 break
     tab = show or ("memory" if recording.accesses else "output" if launch.output else "lanes")
 

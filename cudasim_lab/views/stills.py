@@ -228,13 +228,16 @@ def variables(sketch: Sketch, recording: Recording, step: Step) -> None:
     for other in warp_steps(recording, step):
         for event in other.events if other.position <= step.position else ():
             if event.kind == "watch" and event.values is not None:
-                values[event.name] |= {k: event.values.item(k) for k in event.lanes if k < shown}
+                texts = {k: str(event.values[k]).removesuffix(".0") for k in event.lanes}
+                values[event.name] |= {k: text for k, text in texts.items() if k < shown}
+    longest = max((len(text) for row in values.values() for text in row.values()), default=0)
+    pitch = max(49, 6.1 * longest + 6)  # long values leave room for fewer lanes
     for name, row in [("lane", dict(enumerate(range(shown)))), *list(values.items())[:10]]:
         colour = s.SOFT if name == "lane" else s.INK
         sketch.text(LEFT, sketch.y + 8, name, colour, 11, face="Mono", room=80)
-        for lane, value in row.items():
-            text, x = f"{value:.4g}" if isinstance(value, float) else value, LEFT + 130 + 49 * lane
-            sketch.text(x, sketch.y + 8, text, colour, 10, face="Mono", align="r", room=46)
+        for lane, text in row.items():
+            if (x := LEFT + 81 + pitch * (lane + 1)) <= RIGHT:
+                sketch.text(x, sketch.y + 8, text, colour, 10, face="Mono", align="r")
         sketch.y += _ROW
 
 

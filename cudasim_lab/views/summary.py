@@ -31,6 +31,7 @@ def title(launch: Launch) -> str:
 
 def line_costs(c: Counters) -> dict[str, int]:
     return {name: measure(c) for name, measure in METRICS.items()} | {
+        "passes": c.constant_passes,
         "global requests": c.global_load_requests
         + c.global_store_requests
         + c.global_atomic_requests,

@@ -1,6 +1,7 @@
 """Thread indexing: which thread touches which element, and which threads touch none."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -18,19 +19,32 @@ from .sketch import LEFT, RIGHT, Sketch
 from .summary import title
 from .view import View
 
-MAX_SHOWN_THREADS, MAX_SHOWN_BLOCKS = 4096, 128
+MAX_SHOWN_THREADS, MAX_SHOWN_BLOCKS = 4096, 512
 MAX_TRIED_THREADS = 1 << 22  # so that a slip of the keyboard does not keep Python busy
 
 
 def _record(launch: Launch, config: Config) -> Recording:
     """Trace every block or, of many, the first and last few. A bad index ends only its thread."""
+
+    def trace(blocks: Iterable[int]) -> Launch:
+        return launch.rerun(config=config, blocks=blocks, keep_going=True)
+
     blocks = range(config.blocks)
-    if config.threads > MAX_SHOWN_THREADS or config.blocks > MAX_SHOWN_BLOCKS:
-        few = min(max(512 // max(config.threads_per_block, 1), 1), 8)
-        return Recording(
-            launch.rerun(config=config, blocks=[*blocks[:few], *blocks[-few:]], keep_going=True)
-        )
-    return Recording(launch.rerun(config=config, blocks=blocks, keep_going=True))
+    room = min(MAX_SHOWN_THREADS // max(config.threads_per_block, 1), MAX_SHOWN_BLOCKS)
+    if config.blocks <= room:
+        return Recording(trace(blocks))
+    few = min(max(512 // config.threads_per_block, 1), 8)
+    ends = {*blocks[:few], *blocks[-few:]}
+    again = trace(ends)
+    assert again.trace is not None
+    arrays = [region for region in again.trace.regions if region.space == "global"]
+    if any(math.prod(region.shape) <= MAX_SHOWN_THREADS for region in arrays):
+        # In a grid that is far too large for its array, the few blocks at work are anywhere.
+        work = again.block_work
+        busiest = np.argsort(-work, kind="stable")[: max(room - len(ends), 0)]
+        if busy := set(busiest[work[busiest] > np.median(work)].tolist()) - ends:
+            again = trace(ends | busy)
+    return Recording(again)
 
 
 class Coverage:
@@ -42,6 +56,7 @@ class Coverage:
         writes = [event for event in events if event.kind != "load"]
         self.verb, events = ("written", writes) if writes else ("read", events)
         self.threads = len(recording.trace.blocks) * per_block
+        self.complete = self.threads == recording.launch.config.threads and not recording.trace.cut
         self.pairs = np.empty((0, 2), int)  # of an element and a thread
         if region and events:
             firsts = np.array([e.block * per_block + e.warp * WARP_SIZE for e in events])
@@ -63,7 +78,7 @@ class Coverage:
 def _describe(recording: Recording, region: Region | None, coverage: Coverage) -> list[str]:
     config = recording.launch.config
     whole = coverage.threads == config.threads
-    scope = "" if whole else f"of the {coverage.threads:,} in the first and last blocks, "
+    scope = "" if whole else f"of the {coverage.threads:,} in the blocks shown, "
     rows = [
         f"{title(recording.launch)}: {plural(config.threads, 'thread')}",
         f"  {scope}{len(coverage.working):,} at work, {coverage.idle:,} idle, "
@@ -123,7 +138,7 @@ def _draw_elements(sketch: Sketch, config: Config, region: Region, coverage: Cov
 
     def paint(element: int, x: float, y: float, side: float) -> None:
         if element not in owners:
-            sketch.box(x, y, side, side, s.PAPER, s.RULE)
+            sketch.box(x, y, side, side, *((s.PAPER, s.RULE) if coverage.complete else (s.RULE,)))
             return
         block, thread = divmod(owners[element], config.threads_per_block)
         sketch.box(x, y, side, side, _colour(config, block))
@@ -168,6 +183,7 @@ def indexing(launch: Launch, array: str | None = None) -> View:
             _draw_elements(sketch, launch.config, region, coverage)
         sketch.legend(
             ("idle, or untouched", s.PAPER, s.RULE),
+            *[("not traced", s.RULE, "")] * (not coverage.complete),
             ("out of range", s.BAD_PALE, s.BAD),
             note="Colours are blocks, and numbers are threads.",
         )

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -46,10 +47,11 @@ def _tab(browser):
 
 @pytest.fixture
 def show(_tab, tmp_path):
-    """Opens a view's saved page in a 700-pixel column."""
+    """Opens a view's saved page, by default in a 700-pixel column."""
     page, problems = _tab
 
-    def show(view, **media):
+    def show(view, width=700, **media):
+        page.set_viewport_size({"width": width, "height": 1200})
         view.save(path := tmp_path / "view.html")
         page.emulate_media(**{"color_scheme": "light", "reduced_motion": "no-preference"} | media)
         page.goto(path.as_uri())
@@ -59,3 +61,26 @@ def show(_tab, tmp_path):
     problems.clear()
     yield show
     assert not problems
+
+
+# What in a widget cannot be read: chart text under 9 pixels, and whatever overflows its box.
+_UNREADABLE = """(root) => {
+  const small = [...root.querySelectorAll(".csl-chart text")].filter(
+    (text) => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a < 9);
+  const boxes = [root, ...root.querySelectorAll(".csl-value, .csl-cells i, button, .csl-line")];
+  const clipped = boxes.filter((box) => box.scrollWidth > box.clientWidth + 1);
+  return [...small, ...clipped].slice(0, 5).map((each) => each.outerHTML.slice(0, 200));
+}"""
+
+
+@pytest.fixture
+def settles():
+    """Waits until all of a widget can be read, since it is drawn again after a change of width."""
+
+    def settles(widget):
+        deadline = time.monotonic() + 60
+        while (unreadable := widget.evaluate(_UNREADABLE)) and time.monotonic() < deadline:
+            widget.evaluate("() => new Promise(requestAnimationFrame)")
+        assert unreadable == []
+
+    return settles

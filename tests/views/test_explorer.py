@@ -334,8 +334,9 @@ def test_a_finding_past_the_cut_is_not_pinned_on_another_moment(show):
 
     lab.limits.trace_events = 100
     page = show(lab.simulate(overrun[1, 1], empty(299)))
-    page.locator("summary").click()
-    expect(page.get_by_role("status")).to_contain_text("The trace is cut before that moment")
+    expect(page.get_by_role("status")).to_contain_text(
+        "cut before that moment, so this page cannot"
+    )
 
 
 def test_barrier_divergence_shows_both_groups_waiting(show):

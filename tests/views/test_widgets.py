@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from view_kernels import LAUNCHES, launch_of, line_of, overlapped, two_barriers
+from view_kernels import LAUNCHES, empty, launch_of, line_of, overlapped, paint, two_barriers
 
 import cudasim_lab as lab
 from cudasim_lab import views
@@ -222,3 +222,18 @@ def test_a_widget_is_dark_on_request_fits_and_labels_its_controls(show, name):
         "all => all.filter(x => !x.ariaLabel && !(x.matches('button') && x.textContent)).length"
     )
     assert unlabelled == 0
+
+
+@pytest.mark.parametrize("name", EVERY_WIDGET)
+def test_a_saved_page_can_be_read_on_a_phone(show, settles, name):
+    page = show(EVERY_WIDGET[name](), width=360)
+    settles(page.locator(".csl"))
+    for tab in page.locator(".csl-tabs button").all():
+        tab.click()
+        settles(page.locator(".csl"))
+
+
+def test_indexing_does_not_call_an_element_untouched_if_its_block_is_not_traced(show):
+    page = show(views.indexing(lab.simulate(paint[(16, 16), (5, 5)], empty(80, 80))))
+    expect(page.locator(".csl-elements [data-look=masked]")).to_have_count(0)
+    expect(page.locator(".csl-elements [data-look=unknown]").first).to_be_visible()

@@ -166,6 +166,50 @@ def markup(größe):
     print("</script><img src=x onerror=\"document.title='hacked'\">")
 
 
+@cuda.jit
+def one_barrier(a, b, c):
+    tile_a = cuda.shared.array((8, 8), float32)
+    tile_b = cuda.shared.array((8, 8), float32)
+    col, row = cuda.grid(2)
+    tx, ty = cuda.threadIdx.x, cuda.threadIdx.y
+    total = float32(0)
+    for start in range(0, a.shape[1], 8):
+        tile_a[ty, tx] = a[row, start + tx]
+        tile_b[ty, tx] = b[start + ty, col]
+        cuda.syncthreads()
+        for k in range(8):
+            total += tile_a[ty, k] * tile_b[k, tx]
+    c[row, col] = total
+
+
+@cuda.jit
+def late_race(out, turns):
+    """Blocks 20 and 30 clash once, on different turns and far beyond the end of any trace."""
+    block = cuda.blockIdx.x
+    for turn in range(turns if block in (20, 30) else 0):
+        out[0 if turn == turns - block else block] = 100 * turn + block
+
+
+@cuda.jit
+def padded_transpose(a, out):
+    tile = cuda.shared.array((32, 33), float32)
+    x, y = cuda.threadIdx.x, cuda.threadIdx.y
+    tile[y, x] = a[y, x]
+    cuda.syncthreads()
+    out[y, x] = tile[x, y]
+
+
+@cuda.jit
+def either(out, bit):
+    i = cuda.threadIdx.x
+    if i & bit:  # noqa: SIM108
+        half = 1999998.5 + i
+    else:
+        half = i
+    cuda.syncthreads()
+    out[i] = half
+
+
 CPP = """
 #include <cstdio>
 __device__ float twice(float v) { return 2 * v; }
@@ -222,6 +266,14 @@ LAUNCHES = {
     "tree": lambda: (tree_sum[2, 64], ramp(128) % 10, np.zeros(1, np.float32)),
     "race": lambda: (shift[1, 64], ramp(64), empty(64)),
     "far_race": lambda: (far_race[40, 32], np.zeros(4, np.int32)),
+    "one_barrier": lambda: (
+        one_barrier[(2, 2), (8, 8)],
+        ramp(16, 16),
+        ramp(16, 16),
+        empty(16, 16),
+    ),
+    "padded": lambda: (padded_transpose[1, (32, 32)], ramp(32, 32), empty(32, 32)),
+    "either": lambda: (either[1, 64], empty(64), 1),
     "barriers": lambda: (two_barriers[1, 32], empty(32)),
     "recursion": lambda: (factorials[1, 32], empty(32, dtype=np.int64)),
     "oddities": lambda: (

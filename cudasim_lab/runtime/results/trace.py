@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ...diagnostics import Finding, Span
-from ...engine.outcome import Outcome
+from ...diagnostics import Finding, Span, Witness
+from ...engine.outcome import Focus, Incident, Outcome
 from ...engine.state import layout
 from ...ir import OPERATIONS, Access, Axis, Instruction
 from ...ir.types import BOOL, OFFSET_BITS, from_words
@@ -62,6 +62,11 @@ class Trace:
     def __init__(self, outcome: Outcome, blocks: tuple[int, ...], regions: list[Region]) -> None:
         self.blocks, self.regions, self.cut = blocks, regions, outcome.trace_cut
         self._records, self._instructions = outcome.events, outcome.instructions
+        self._incidents = outcome.incidents
+
+    @property
+    def length(self) -> int:
+        return len(self._records)
 
     @cached_property
     def events(self) -> list[TraceEvent]:
@@ -84,35 +89,120 @@ class Trace:
             here.sort(key=lambda r: (r.element(address) is None, r.name != event.name))
         return here[0] if here else None
 
+    @cached_property
+    def cut_blocks(self) -> set[int]:
+        """The blocks that used up their share."""
+        blocks, counts = np.unique(self._records["block"], return_counts=True)
+        return set(blocks[counts == counts.max()].tolist()) if self.cut else set()
+
+    def time(self, position: int) -> int:
+        """When an event happened. Every run of a launch agrees, whatever it traces."""
+        return int(self._records["time"][position])
+
     def moments(self, finding: Finding) -> list[int | None]:
         """For each of a finding's witnesses, the position of its event, or None if it has none."""
-        found: list[int | None] = []
-        for witness in finding.witnesses:
-            warp, lane = divmod(witness.thread, WARP_SIZE)
-            positions = [
-                position
-                for position, e in enumerate(self.events)
-                if (e.block, e.warp) == (witness.block, warp)
-                and e.active >> lane & 1
-                and e.span is not None
-                and witness.span is not None
-                and (e.span.source, e.span.line) == (witness.span.source, witness.span.line)
-            ]
-            exact = [
-                p for p in positions if self._shows(self.events[p], finding, witness.span, lane)
-            ]
-            # An error is the last thing to happen. Anything else is reported when it first does.
-            choice = exact or positions
-            found.append(choice[-1 if finding.severity == "error" else 0] if choice else None)
-        return found
+        incident = self._incident(finding)
+        return [self._moment(incident, w) if incident else None for w in finding.witnesses]
 
-    @staticmethod
-    def _shows(event: TraceEvent, finding: Finding, span: Span | None, lane: int) -> bool:
-        if event.span != span or event.kind in ("step", "watch"):
-            return False
-        if finding.address is None or event.addresses is None:
-            return True
-        return bool(event.addresses[lane] == finding.address)
+    def search_for(self, finding: Finding, witness: Witness) -> Focus | None:
+        """How to narrow another trace of the witness's block so that it has the moment."""
+        incident = self._incident(finding)
+        if incident is None or incident.time is None:
+            return None
+        # A thread that waits for others has arrived some time before anything is noticed.
+        op = incident.instruction.op
+        waits = op in ("barrier", "grid_barrier") or OPERATIONS[op].family == "warp"
+        if _is_reporter(incident, witness) and not waits:
+            return Focus(since=incident.time)
+        pcs = self._pcs(incident, witness)
+        return Focus(pc=pcs[0], thread=witness.thread) if pcs else None
+
+    def _incident(self, finding: Finding) -> Incident | None:
+        """The one that a finding tells of. One thread may go wrong in several ways at one place."""
+
+        def likeness(incident: Incident) -> tuple[int, ...]:
+            named = [w for w in finding.witnesses if _instruction(incident, w)]
+            stops = incident.time is None or incident.kind >= layout.BAD_INDEX
+            return (
+                len(named),
+                (incident.kind == layout.RACE) == (len(named) > 1),
+                incident.value == finding.address,
+                stops == (finding.severity == "error"),
+            )
+
+        best = max(self._incidents, key=likeness, default=None)
+        return best if best and likeness(best)[0] else None
+
+    def _pcs(self, incident: Incident, witness: Witness) -> list[int]:
+        """A function that is called twice has two instructions for each of its spans."""
+        known = _instruction(incident, witness)
+        return [
+            pc
+            for pc, i in enumerate(self._instructions)
+            if (i is known if known else i.span == witness.span)
+        ]
+
+    def _moment(self, incident: Incident, witness: Witness) -> int | None:
+        """The last time before the incident that the witness ran its instruction."""
+        records, (warp, lane) = self._records, divmod(witness.thread, WARP_SIZE)
+        in_block = records["block"] == witness.block
+        own = in_block & (records["warp"] == warp) & (records["mask"] >> lane & 1 == 1)
+        own &= records["kind"] != layout.RELEASED
+        times, pcs = records["time"], self._pcs(incident, witness)
+        if incident.time is not None:
+            own &= times <= incident.time
+        exact = own & np.isin(records["pc"], pcs)
+
+        if incident.kind == layout.RACE and not _is_reporter(incident, witness) and pcs:
+            # Any access since the stamp's clock races, so the trace need not reach the incident.
+            exact &= records["clock"] >= incident.other_clock
+            gap = records["addresses"][:, lane] - incident.value
+            exact &= gap > -self._instructions[pcs[0]].dtype.itemsize
+            exact &= gap < incident.instruction.dtype.itemsize
+            if any(i is incident.instruction for i in self._instructions[: pcs[0]]):
+                exact &= times != incident.time  # the rest of the same straight run comes later
+            return _last(exact)
+
+        if incident.time is not None and witness.block in self.cut_blocks:
+            now = exact & (times == incident.time)
+            if not now.any() and times[in_block].max() <= incident.time:
+                return None
+        # An index that is in range leaves no event. The access that uses it has the same span.
+        if pcs and self._instructions[pcs[0]].op == "index":
+            exact &= times == incident.time
+            alike = [pc for pc, i in enumerate(self._instructions) if i.span == witness.span]
+            after = own & np.isin(records["pc"], alike) & (records["pc"] > pcs[0])
+            after &= times == incident.time
+            if not exact.any() and after.any():
+                return int(after.argmax())
+        if exact.any():
+            return _last(exact)
+        line = [pc for pc, i in enumerate(self._instructions) if _same_line(i.span, witness.span)]
+        return _last(own & np.isin(records["pc"], line))
+
+
+def _last(flags: np.ndarray) -> int | None:
+    return int(np.flatnonzero(flags)[-1]) if flags.any() else None
+
+
+def _same_line(one: Span | None, other: Span | None) -> bool:
+    return bool(one and other and one.line == other.line and one.source == other.source)
+
+
+def _is_reporter(incident: Incident, witness: Witness) -> bool:
+    """Whether this is the thread that was running when the incident was noticed."""
+    reporter = Witness(incident.block, incident.thread, incident.instruction.span)
+    return witness == reporter and not incident.waiting
+
+
+def _instruction(incident: Incident, witness: Witness) -> Instruction | None:
+    """The one at which the witness takes part in the incident, if it does."""
+    sides = [(incident.block, incident.thread, incident.instruction)]
+    sides += [(incident.block, t, i) for i, threads in incident.waiting for t in threads]
+    if other := incident.other_instruction:
+        sides.append((incident.other_block, incident.other_thread, other))
+        sides.append((incident.block, incident.thread, other))
+    return next((i for b, t, i in sides if Witness(b, t, i.span) == witness), None)
 
 
 def _event(

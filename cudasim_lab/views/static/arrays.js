@@ -27,9 +27,9 @@ export function arrayHeading(array) {
 }
 
 // The window keeps one size, so that nothing jumps during play: enough for the widest request.
-export function windowSize(recording, array, withValues) {
+export function windowSize(recording, array, withValues, folds = 1) {
   const flat = array.shape.length < 2;
-  const rowLength = flat ? (withValues ? 16 : 32) : Math.max(array.shape.at(-1), 1);
+  const rowLength = flat ? (withValues ? 16 : 32) / folds : Math.max(array.shape.at(-1), 1);
   const totalRows = Math.ceil(array.size / rowLength);
   const every = Math.ceil(array.requests.length / 200);
   let rows = 1;
@@ -38,6 +38,7 @@ export function windowSize(recording, array, withValues) {
     rows = Math.max(rows, new Set(elements.map((e) => Math.floor(e / rowLength))).size);
   }
   let usual = flat ? (array.space === "shared" || !withValues ? 8 : 4) : withValues ? 16 : 32;
+  if (flat) usual = Math.min(usual * folds, 16);
   // A shared array is often declared for the largest block, and used only in part.
   if (flat && array.space === "shared") {
     usual = Math.min(usual, 2 + Math.floor(array.elements.reduce((a, b) => Math.max(a, b), 0) / rowLength));
@@ -49,8 +50,8 @@ export function windowSize(recording, array, withValues) {
 }
 
 // `room` is the side of the square, in pixels, that a map of a 2-D array should fit in.
-export function arrayView(recording, contents, array, { withValues, room }, onpick) {
-  const { flat, rowLength, totalRows, ...size } = windowSize(recording, array, withValues);
+export function arrayView(recording, contents, array, { withValues, room, folds }, onpick) {
+  const { flat, rowLength, totalRows, ...size } = windowSize(recording, array, withValues, folds);
   const dot = Math.max(Math.floor(room / Math.max(size.columns, size.rows)) - 1, 4);
   const roomy = withValues || flat || dot >= 16;
   const every = roomy ? 1 : dot >= 8 ? 4 : 8;

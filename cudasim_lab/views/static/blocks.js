@@ -1,10 +1,10 @@
 // Blocks flowing onto SMs. Time is counted in average blocks.
 
-import { CHART_WIDTH, chart, clamp, figure, fill, h, header, label, onDrag, pointAt, range, rect, set, slider, svg } from "./dom.js";
+import { chart, chartWidth, clamp, figure, fill, h, header, label, onDrag, pointAt, range, rect, set, slider, svg } from "./dom.js";
 import { player } from "./player.js";
 import { count, plural, rounded } from "./words.js";
 
-const [TICKS, LEFT, RIGHT, MOST_QUEUED] = [240, 50, CHART_WIDTH - 6, 16];
+const [TICKS, LEFT, MOST_QUEUED] = [240, 50, 16];
 
 export function mount(root, data) {
   const { durations, slots, plans } = data;
@@ -12,9 +12,10 @@ export function mount(root, data) {
   const [figures, waiting, gpu, picture] = [h("div.csl-row.csl-summary"), h("div.csl-queue"), h("div.csl-gpu"), h("div")];
   const tally = h("div.csl-caption", { "aria-live": "polite" });
   const [future, now] = [svg("rect.csl-future"), svg("rect.csl-now", { width: 1.5 })];
-  let [plan, scale, places, tick] = [null, 1, [], Math.round(0.36 * TICKS)];
+  let [plan, scale, places, names, tick] = [null, 1, [], [], Math.round(0.36 * TICKS)];
   // Few SMs take longer to watch too, though not in proportion.
   const controls = player(root, { noun: "Time", rate: () => TICKS / clamp(plan.end, 2, 14), onseek: show });
+  const room = chartWidth(picture, () => choose(plan.sms));
   const series = (block) => String(block % 6);
 
   function show(position) {
@@ -39,28 +40,32 @@ export function mount(root, data) {
     fill(tally, `${count(queued.length)} waiting, ${count(running.length)} running, ${count(done)} done. The next block takes the first free place.`);
     set(now, "x", LEFT + time * scale - 0.75);
     set(future, "x", LEFT + time * scale);
+    // A faded bar is nearly the colour of the page, so its number takes the colour of text.
+    for (const name of names) set(name, "data-look", name.getAttribute("x") > LEFT + time * scale ? "plain" : "ink");
   }
 
   function drawSchedule() {
     const used = Math.min(plan.sms, blocks.length);
     const rows = used * slots;
     const height = Math.min(24, 300 / rows);
-    const bottom = rows * height;
-    scale = (RIGHT - LEFT) / plan.axis;
+    const [bottom, right] = [rows * height, room() - 6];
+    scale = (right - LEFT) / plan.axis;
     const tracks = range(used).map((sm) => [
-      rect("empty", LEFT, sm * slots * height, RIGHT - LEFT, slots * height - (height > 4 ? 2 : 0)),
+      rect("empty", LEFT, sm * slots * height, right - LEFT, slots * height - (height > 4 ? 2 : 0)),
       sm % Math.ceil(13 / (slots * height)) === 0 && label(LEFT - 6, Math.max((sm + 0.5) * slots * height - 1, 5), `SM ${sm}`, "end"),
     ]);
+    names = [];
     const bars = blocks.map((block) => {
       const [x, y, width] = [LEFT + plan.starts[block] * scale, plan.rows[block] * height, durations[block] * scale];
       const bar = rect("series", x, y, width - Math.min(2, width / 8), height - Math.min(2, height / 6), svg("title", `block ${block}`));
       bar.dataset.series = series(block);
-      return [bar, width > 7 * String(block).length + 4 && height > 11 && label(x + width / 2 - 1, y + height / 2 - 1, block, "middle", "ink")];
+      if (width > 7 * String(block).length + 4 && height > 11) names.push(label(x + width / 2 - 1, y + height / 2 - 1, block));
+      return bar;
     });
-    const axis = [label(LEFT, bottom + 10, "0", "start"), label((LEFT + RIGHT) / 2, bottom + 10, `time, where ${data.equal ? "a" : "an average"} block takes 1 →`), label(RIGHT, bottom + 10, rounded(plan.axis), "end")];
+    const axis = [label(LEFT, bottom + 10, "0", "start"), label((LEFT + right) / 2, bottom + 10, room() < 360 ? "time →" : `time, where ${data.equal ? "a" : "an average"} block takes 1 →`), label(right, bottom + 10, rounded(plan.axis), "end")];
     for (const shape of [future, now]) set(shape, "height", bottom);
-    set(future, "width", CHART_WIDTH);
-    const drawing = chart(bottom + 18, "When each block runs on each SM", tracks, bars, future, now, axis);
+    set(future, "width", room());
+    const drawing = chart(room(), bottom + 18, "When each block runs on each SM", tracks, bars, future, names, now, axis);
     onDrag(drawing, (event) => controls.jump(Math.round((TICKS * (pointAt(drawing, event).x - LEFT)) / scale / plan.end)));
     fill(picture, drawing);
   }

@@ -51,6 +51,7 @@ export class Contents {
   }
 
   #initial(array, element) {
+    if (this.#recording.late) return undefined; // steps that are not in the trace may have written it
     if (array.space === "shared" || array.space === "local") return UNSET;
     if (!this.#chunks.has(array)) {
       this.#chunks.set(array, new Map(array.chunks?.map((chunk, k) => [chunk, k])));

@@ -30,11 +30,32 @@ export function svg(selector, ...rest) {
   return build(document.createElementNS("http://www.w3.org/2000/svg", tag), classes, rest);
 }
 
-// Charts are drawn this wide, and scale with the page.
-export const CHART_WIDTH = 660;
+// Calls `act` with an element's width whenever that changes, while it is in sight.
+export function onResize(element, act) {
+  let known = 0;
+  const measure = () => {
+    const width = element.clientWidth;
+    if (width && width !== known) act((known = width));
+  };
+  new ResizeObserver(() => requestAnimationFrame(measure)).observe(element);
+}
 
-export function chart(height, label, ...children) {
-  const box = { viewBox: `0 0 ${CHART_WIDTH} ${height}`, role: "img", "aria-label": label };
+// A chart grows with a wide page. In a narrow one it is drawn again, so that its text never shrinks.
+const CHART_WIDTH = 660;
+
+// Gives a function that says how wide a chart in this element should be.
+export function chartWidth(element, redraw) {
+  let width = CHART_WIDTH;
+  onResize(element, (room) => {
+    const before = width;
+    width = Math.min(room, CHART_WIDTH);
+    if (width !== before) redraw();
+  });
+  return () => width;
+}
+
+export function chart(width, height, label, ...children) {
+  const box = { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label };
   return svg("svg.csl-chart", box, children);
 }
 
@@ -135,25 +156,34 @@ export function choice(name, choices, value, onchange) {
   return { el: h("span.csl-choice", { role: "group", "aria-label": name }, buttons), select };
 }
 
-// A number for each of the first `rank` axes. It counts once typing has paused, since in JupyterLab
-// Enter does not commit it.
-export function axisInputs(name, values, rank, least, onchange) {
+// A whole number for each of the first `rank` axes. They count once typing has paused, since in
+// JupyterLab Enter does not commit them. `onrefuse` is told what is wrong with one.
+export function axisInputs(name, values, rank, { least, most = [] }, onchange, onrefuse) {
   let timer;
-  const inputs = range(rank).map((axis) =>
-    h("input.csl-number", {
+  const fit = (input, text) => input.style.setProperty("--digits", `${Math.max(String(text).length, 3)}ch`);
+  function commit() {
+    const bad = inputs.find((input) => !input.checkValidity());
+    if (!bad) return onchange(values.map((value, k) => inputs[k]?.valueAsNumber ?? value));
+    const allowed = bad.max ? `from ${least} to ${bad.max}` : `from ${least} up`;
+    onrefuse(`${bad.ariaLabel} must be a whole number ${allowed}${bad.value && `, not ${bad.value}`}.`);
+  }
+  const inputs = range(rank).map((axis) => {
+    const input = h("input.csl-number", {
       type: "number",
       min: least,
+      max: most[axis],
       required: "",
       value: values[axis],
       "aria-label": `${name}.${"xyz"[axis]}`,
       oninput() {
+        if (input.value.length >= input.max.length) fit(input, input.value);
         clearTimeout(timer);
-        if (!inputs.every((input) => input.checkValidity())) return;
-        const typed = values.map((value, k) => inputs[k]?.valueAsNumber ?? value);
-        timer = setTimeout(onchange, 200, typed);
+        timer = setTimeout(commit, 200);
       },
-    }),
-  );
+    });
+    fit(input, most[axis] ?? values[axis]);
+    return input;
+  });
   return inputs;
 }
 

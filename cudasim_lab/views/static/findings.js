@@ -8,10 +8,10 @@ const SIGNS = { error: "✕", warning: "!", note: "i" };
 export function findingsView(launch, actions = null) {
   const cards = launch.findings.map((finding, number) => {
     const { severity, kind, headline, notes, help, witnesses } = finding;
-    const threads = witnesses.map((witness) => {
+    const threads = witnesses.map((witness, which) => {
       const line = launch.listing[witness.row]?.number;
       const who = `thread ${nameOf(witness.thread, launch.block)} of block ${nameOf(witness.block, launch.grid)}`;
-      const options = { disabled: !actions, onclick: () => actions.goToWitness(number, witness) };
+      const options = { disabled: !actions, onclick: () => actions.goToWitness(number, which) };
       return h("button", options, `${actions ? "Go to " : ""}${who}${line ? `, line ${line}` : ""}`);
     });
     const summary = h("summary", h("i", { title: severity }, SIGNS[severity]), h("b", kind), h("span", prose(headline)));

@@ -7,10 +7,9 @@ import { coordinates, plural, rank } from "./words.js";
 
 export function pickerView(recording, actions) {
   const { grid } = recording;
-  const inputs = axisInputs("blockIdx", [0, 0, 0], rank(grid), 0, ([x, y, z]) =>
-    actions.pickBlock(x + grid[0] * (y + grid[1] * z)),
-  );
-  inputs.forEach((input, axis) => (input.max = grid[axis] - 1));
+  const pick = ([x, y, z]) => actions.pickBlock(x + grid[0] * (y + grid[1] * z));
+  const bounds = { least: 0, most: grid.map((size) => size - 1) };
+  const inputs = axisInputs("blockIdx", [0, 0, 0], rank(grid), bounds, pick, (text) => actions.refuse(text));
   const chips = range(recording.warpsPerBlock).map((warp) => {
     const options = { "aria-label": `Warp ${warp}`, onclick: () => actions.pickWarp(warp) };
     return h("button.csl-warp", options, h("span", warp), h("span.csl-dots", LANES.map(() => h("i"))));

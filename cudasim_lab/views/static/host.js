@@ -28,9 +28,10 @@ async function unpack(bytes) {
 }
 
 // JupyterLab would take arrows and letters for its own. It keeps its keys for saving and running.
-function shareKeys({ currentTarget, key, shiftKey, ctrlKey, metaKey }) {
+// It looks for the mark on the focused control before it looks at that control's parents.
+function shareKeys({ target, key, shiftKey, ctrlKey, metaKey }) {
   const jupyters = ctrlKey || metaKey || (shiftKey && key === "Enter");
-  currentTarget.toggleAttribute("data-lm-suppress-shortcuts", !jupyters);
+  target.toggleAttribute("data-lm-suppress-shortcuts", !jupyters);
 }
 
 async function show(parent, mount, bytes, ask) {

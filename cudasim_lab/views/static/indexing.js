@@ -1,7 +1,7 @@
 // Thread indexing: the grid's threads, an array's elements, and the arithmetic that joins them.
 
 import { arrayHeading, chooseLines, rowName } from "./arrays.js";
-import { axisInputs, choice, clamp, figure, fill, h, header, legend, pending, prose, range, set, svg } from "./dom.js";
+import { axisInputs, choice, clamp, figure, fill, h, header, legend, onResize, pending, prose, range, set, svg } from "./dom.js";
 import { findingsView } from "./findings.js";
 import { player } from "./player.js";
 import { Recording, VERBS, lanesOf } from "./recording.js";
@@ -9,7 +9,7 @@ import { workOut } from "./working.js";
 import { coordinates, count, distinct, list, plural, rank, subscript } from "./words.js";
 
 const [MOST_LINES, MOST_GHOSTS, MOST_WIRES] = [24, 128, 16];
-const [WIDTH, LARGEST] = [640, 28]; // in pixels, of the narrowest column and of a cell
+const [WIDTH, LARGEST] = [640, 28]; // in pixels, of the widest that the maps are laid out for, and of a cell
 
 function add(map, key, item) {
   map.set(key, (map.get(key) ?? new Set()).add(item));
@@ -41,7 +41,8 @@ function cover(recording, array) {
       }
     }
   }
-  return { byThread, byElement, ghosts, outside, verb: writes.length ? "written" : "read" };
+  const complete = recording.traced.length === recording.blockCount && !recording.cut.length;
+  return { byThread, byElement, ghosts, outside, complete, verb: writes.length ? "written" : "read" };
 }
 
 // Blocks that touch each other differ in colour.
@@ -50,16 +51,16 @@ function colour(recording, thread) {
   return String((x + 2 * y + 3 * z) % 6);
 }
 
-function threadMap(recording, { byThread, outside }) {
+function threadMap(recording, { byThread, outside }, room) {
   const { grid, block: shape, traced, threadsPerBlock, blockCount } = recording;
   const shaped = rank(grid) > 1 && traced.length === blockCount;
   const columns = rank(shape) > 1 ? Math.min(shape[0], 64) : Math.min(threadsPerBlock, 32);
   const [total, layer] = [traced.length * threadsPerBlock, shape[0] * shape[1]];
   const inRow = total <= 32 ? traced.length : 1;
-  const across = shaped ? (WIDTH / (total <= 1024 ? 2.1 : 1) / grid[0] - 14) / columns : Math.max((WIDTH / inRow - 9) / columns, 19);
+  const across = shaped ? (room / (total <= 1024 && room === WIDTH ? 2.1 : 1) / grid[0] - 14) / columns : Math.max((room / inRow - 9) / columns, Math.min(19, room / columns));
   const size = Math.floor(clamp(Math.min(Math.sqrt(90_000 / total), across), 6, total <= 32 || (shaped && rank(grid) === 2) ? LARGEST : 19));
   const cells = range(total).map((thread) => {
-    const look = outside.has(thread) ? "fault" : byThread.has(thread) ? "series" : "masked";
+    const look = outside.has(thread) ? "fault" : byThread.has(thread) ? "series" : recording.cut.includes(traced[Math.floor(thread / threadsPerBlock)]) ? "unknown" : "masked";
     const options = { "data-thread": String(thread), "data-look": look, "data-series": colour(recording, thread) };
     options["data-layer"] = thread % threadsPerBlock >= layer && thread % layer < columns;
     const numbered = size >= 17 && look !== "fault" && rank(shape) === 1 && threadsPerBlock <= 1000;
@@ -81,10 +82,10 @@ function threadMap(recording, { byThread, outside }) {
   return { cells, el: h("div.csl-blocks", { style, "data-shaped": shaped }, boxes) };
 }
 
-function elementMap(recording, array, { byElement, ghosts }) {
+function elementMap(recording, array, { byElement, ghosts, complete }, room) {
   const flat = array.shape.length < 2;
   const long = Math.max(byElement.size, array.size <= 2304 ? array.size : 0) > 384;
-  const length = flat ? (long ? 64 : 32) : Math.max(array.shape.at(-1), 1);
+  const length = flat ? (long ? 64 : 32) / (room < 570 ? 2 : 1) : Math.max(array.shape.at(-1), 1);
   const layer = array.shape.length > 2 ? length * array.shape.at(-2) : Infinity;
   const end = Math.max(array.size, ...[...ghosts.keys()].map((index) => index + 1));
   const touched = [...byElement.keys(), ...ghosts.keys()];
@@ -93,13 +94,13 @@ function elementMap(recording, array, { byElement, ghosts }) {
   const rows = lines(touched.map((e) => Math.floor(e / length)), Math.ceil(end / length), 4, flat ? 36 : 64);
   const columns = lines(touched.map((e) => e % length), Math.min(length, end), 16, 80);
   const fitting = (room, cells) => Math.floor(clamp(room / cells, 6, LARGEST));
-  const size = flat ? (long ? 9 : rows.length > 12 ? 12 : fitting(WIDTH - 30, columns.length)) : fitting(290, Math.max(rows.length, columns.length));
+  const size = flat ? (long ? 9 : rows.length > 12 ? 12 : fitting(room - 30, columns.length)) : fitting(Math.min(290, room - 30), Math.max(rows.length, columns.length));
   const every = size >= 16 ? 1 : size >= 10 ? 4 : 8;
   const cells = new Map();
   const cell = (element) => {
     if (element >= array.size && !ghosts.has(element)) return h("span");
     const [first, second] = distinct(byElement.get(element) ?? ghosts.get(element) ?? []);
-    const look = element >= array.size ? "fault" : first === undefined ? "masked" : "series";
+    const look = element >= array.size ? "fault" : first !== undefined ? "series" : complete ? "masked" : "unknown";
     const options = { "data-element": String(element), "data-look": look, "data-several": second !== undefined };
     options["data-layer"] = element >= layer && element % layer < length;
     if (first !== undefined) Object.assign(options, { "data-thread": String(first), "data-series": colour(recording, first) });
@@ -120,13 +121,13 @@ function elementMap(recording, array, { byElement, ghosts }) {
   return { cells, el };
 }
 
-function summary(recording, array, { byThread, byElement, outside, verb }) {
+function summary(recording, array, { byThread, byElement, outside, complete, verb }) {
   const shown = recording.traced.length * recording.threadsPerBlock;
   const working = [...byThread.keys()].filter((thread) => !outside.has(thread)).length;
   const several = [...byElement.values()].filter((threads) => threads.size > 1).length;
   const whole = recording.traced.length === recording.blockCount;
   const unstarted = recording.traced.filter((block) => !recording.byBlock.has(block)).length * recording.threadsPerBlock;
-  const missed = whole && array && !recording.cut.length && !unstarted ? array.size - byElement.size : 0;
+  const missed = complete && array && !unstarted ? array.size - byElement.size : 0;
   const alarming = (element) => (element.classList.add("csl-bad"), element);
   return [
     !whole && h("span", `Of the ${count(shown)} threads shown:`),
@@ -134,7 +135,7 @@ function summary(recording, array, { byThread, byElement, outside, verb }) {
     figure(count(shown - working - outside.size - unstarted), "idle"),
     unstarted > 0 && alarming(figure(count(unstarted), "never ran")),
     outside.size > 0 && alarming(figure(count(outside.size), "out of range")),
-    array && figure(`${count(byElement.size)} of ${count(array.size)}`, `elements ${verb}`),
+    array && figure(`${count(byElement.size)} of ${count(array.size)}`, `elements ${verb}${whole ? "" : " by them"}`),
     missed > 0 && verb === "written" && alarming(figure(count(missed), "missed")),
     several > 0 && figure(count(several), "by several threads"),
     recording.cut.length > 0 && alarming(figure("Cut short:", "the trace misses later accesses")),
@@ -142,7 +143,7 @@ function summary(recording, array, { byThread, byElement, outside, verb }) {
 }
 
 export function mount(root, data, ask) {
-  let [recording, chosen, cursor] = [null, data.chosen, 0];
+  let [recording, chosen, cursor, room] = [null, data.chosen, 0, WIDTH];
   let [coverage, threads, elements, request] = [];
   const [title, status, figures] = [h("span"), h("div.csl-status", { role: "status" }), h("div.csl-row.csl-summary")];
   const [working, maps, findings, key] = [h("div.csl-working"), h("div.csl-maps"), h("div"), h("div")];
@@ -188,6 +189,7 @@ export function mount(root, data, ask) {
     let fate = `is idle${array ? `: it ${verb} no element of \`${array.name}\`` : ""}`;
     if (coverage.outside.has(cursor)) fate = "goes out of range";
     else if (own.size) fate = `${verb} ${list(own.size > 4 ? [...places, `${count(own.size - 4)} more`] : places)}`;
+    else if (recording.cut.includes(block)) fate = "may be at work after the trace is cut";
     else if (!recording.byBlock.has(block)) fate = "never ran: an error stopped the launch first";
     const pill = (look, text) => h("b", { "data-term": look }, text);
     fill(who, pill("threadIdx", `Thread ${recording.threadName(thread)}`), " of ", pill("blockIdx", `block ${recording.blockName(block)}`), " ", prose(fate), ".");
@@ -200,8 +202,8 @@ export function mount(root, data, ask) {
   function build(opening) {
     const array = recording.arrays[chosen];
     coverage = cover(recording, array);
-    threads = threadMap(recording, coverage);
-    elements = array && elementMap(recording, array, coverage);
+    threads = threadMap(recording, coverage, room);
+    elements = array && elementMap(recording, array, coverage, room);
     const names = recording.arrays.flatMap((a, k) => (a.requests.length || k === chosen ? [[k, a.name]] : []));
     const chooser = choice("Array", names, chosen, (k) => {
       chosen = k;
@@ -219,6 +221,7 @@ export function mount(root, data, ask) {
       legend({
         series: "a thread or element, in its block's colour",
         masked: drawn("[data-look=masked]", "idle, or untouched"),
+        unknown: drawn("[data-look=unknown]", "not known: the trace has only a part of the launch"),
         fault: drawn("[data-look=fault]", "out of range"),
         several: drawn("[data-several]", "several threads"),
       }),
@@ -231,10 +234,21 @@ export function mount(root, data, ask) {
   }
 
   const config = { grid: data.grid, block: data.block };
+  const boxes = [];
+
+  function refuse(message) {
+    request = null;
+    fill(status, h("span.csl-bad", message), ` The pictures still show ${recording.title}.`);
+  }
+
   async function relaunch(change) {
     controls.pause();
+    Object.assign(config, change);
+    // The other size may be the one that is wrong, and its message must stay.
+    const bad = boxes.find((box) => !box.checkValidity());
+    if (bad) return bad.dispatchEvent(new Event("input"));
     fill(status, pending("Running the kernel again…"));
-    const mine = (request = ask(Object.assign(config, change)));
+    const mine = (request = ask(config));
     try {
       const answer = await mine;
       if (mine !== request) return;
@@ -249,12 +263,18 @@ export function mount(root, data, ask) {
   recording = new Recording(data);
   const axes = clamp(Math.max(rank(data.grid), rank(data.block), data.arrays[chosen]?.shape.length ?? 1), 1, 3);
   const sizes = [["grid", "gridDim", "Blocks in the grid"], ["block", "blockDim", "Threads in a block"]].map(([key, name, text]) => {
-    const inputs = axisInputs(name, data[key], axes, 1, (values) => relaunch({ [key]: values }));
+    const inputs = axisInputs(name, data[key], axes, { least: 1 }, (values) => relaunch({ [key]: values }), refuse);
+    boxes.push(...inputs);
     inputs.forEach((input) => (input.disabled = !ask));
     return h("label", text, inputs.map((input, k) => [k > 0 && "×", input]));
   });
   maps.addEventListener("click", ({ target }) => target.dataset.thread && controls.jump(Number(target.dataset.thread)));
-  new ResizeObserver(() => requestAnimationFrame(() => show(cursor))).observe(maps);
+  onResize(maps, (width) => {
+    const before = room;
+    room = Math.min(width - 4, WIDTH);
+    if (room === before) show(cursor);
+    else build(cursor);
+  });
   fill(
     root,
     header(title, h("span.csl-soft", "Which thread touches which element?")),

@@ -1,6 +1,6 @@
 // Lanes by time: a column for each step of one warp, and a row for each of its lanes.
 
-import { CHART_WIDTH, chart, clamp, fill, h, label, legend, onDrag, pointAt, rect, svg } from "./dom.js";
+import { chart, chartWidth, clamp, fill, h, label, legend, onDrag, pointAt, rect, svg } from "./dom.js";
 import { LANES, WHOLE_BLOCK, laneLook, lanesOf, positionIn } from "./recording.js";
 import { count, percent } from "./words.js";
 
@@ -34,19 +34,21 @@ function column(recording, step, warp, x, width) {
 export function lanesView(recording, actions) {
   const [picture, caption] = [h("div.csl-lanes-by-time"), h("div.csl-caption")];
   const [marker, laneMarker] = [svg("rect.csl-marker"), svg("rect.csl-marker")];
-  let shown = null;
+  let [shown, cursor] = [null, null];
+  const room = chartWidth(picture, () => cursor && draw(cursor));
 
   function drawPage(steps, warp, start) {
     const page = steps.slice(start, start + PAGE);
-    const width = Math.min((CHART_WIDTH - LEFT - 2) / Math.min(steps.length, PAGE), 90);
+    const width = Math.min((room() - LEFT - 2) / Math.min(steps.length, PAGE), 90);
     const labelWidth = 7 + 6 * String(Math.max(...recording.listing.map((row) => row.number))).length;
     const numbers = page.map((step, k) => {
       const text = recording.listing[step.row]?.number ?? (step.row < 0 ? "" : "end");
       return k % Math.ceil(labelWidth / width) ? null : label(LEFT + (k + 0.5) * width, TOP - 9, text);
     });
     const span = `steps ${count(start + 1)} to ${count(start + page.length)} of ${count(steps.length)}`;
-    const rules = LANES.slice(1).map((k) => `M${LEFT} ${TOP + k * LANE_HEIGHT}H${CHART_WIDTH}`);
+    const rules = LANES.slice(1).map((k) => `M${LEFT} ${TOP + k * LANE_HEIGHT}H${room()}`);
     const drawing = chart(
+      room(),
       BOTTOM + 18,
       `The lanes of warp ${warp} in each of its steps`,
       label(LEFT - 6, TOP - 9, "line", "end"),
@@ -73,7 +75,7 @@ export function lanesView(recording, actions) {
       " of its lanes are active. ",
       h("span.csl-soft", `Warp efficiency, ${percent(recording.efficiency)}, is that average over every instruction of the launch.`),
     );
-    shown = { steps, start, width, columns: page.length };
+    shown = { steps, start, width, columns: page.length, room: room() };
   }
 
   function place(element, x, y, width, height) {
@@ -82,11 +84,12 @@ export function lanesView(recording, actions) {
     }
   }
 
-  function draw({ step, warp, lane }) {
+  function draw(current) {
+    const { step, warp, lane } = (cursor = current);
     const steps = recording.warpSteps(step.block, warp);
     const position = Math.max(positionIn(steps, step), 0);
     const start = position - (position % PAGE);
-    if (shown?.steps !== steps || shown.start !== start) drawPage(steps, warp, start);
+    if (shown?.steps !== steps || shown.start !== start || shown.room !== room()) drawPage(steps, warp, start);
     const { width, columns } = shown;
     place(marker, LEFT + (position - start) * width - 1.5, TOP - 2, width + 1.5, BOTTOM - TOP + 3.5);
     place(laneMarker, LEFT - 1, TOP + lane * LANE_HEIGHT, lane === null ? 0 : columns * width, LANE_HEIGHT);

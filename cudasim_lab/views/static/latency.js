@@ -1,19 +1,20 @@
 // Warps that take turns on one scheduler, and so hide each other's waits for memory.
 
-import { CHART_WIDTH, chart, figure, fill, h, header, label, legend, onDrag, pointAt, range, rect, set, slider, svg } from "./dom.js";
+import { chart, chartWidth, figure, fill, h, header, label, legend, onDrag, pointAt, range, rect, set, slider, svg } from "./dom.js";
 import { player } from "./player.js";
 import { percent, plural } from "./words.js";
 
-const [LEFT, RIGHT] = [62, CHART_WIDTH - 2];
+const LEFT = 62;
 
 export function mount(root, data) {
   const { wait, cycles, plans } = data;
   let { warps, work } = data;
   let cycle = cycles - 1;
-  const scale = (RIGHT - LEFT) / cycles;
+  let scale = 1;
   const [figures, picture, story] = [h("div.csl-row.csl-summary"), h("div"), h("div.csl-story", { "aria-live": "polite" })];
-  const [future, now] = [svg("rect.csl-future", { width: CHART_WIDTH }), svg("rect.csl-now", { width: 1.5 })];
+  const [future, now] = [svg("rect.csl-future", { width: "100%" }), svg("rect.csl-now", { width: 1.5 })];
   const controls = player(root, { noun: "Cycle", rate: () => cycles / 10, onseek: show });
+  const width = chartWidth(picture, draw);
   const plan = () => plans[warps - 1][work - 1];
 
   function show(position) {
@@ -33,12 +34,13 @@ export function mount(root, data) {
   function draw() {
     const { turns, busy, enough } = plan();
     const [top, height] = [34, warps > 8 ? 15 : 22];
-    const bottom = top + warps * height;
+    const [bottom, right] = [top + warps * height, width() - 2];
+    scale = (right - LEFT) / cycles;
     const bar = (look, start, length, y, tall) =>
       start < cycles && rect(look, LEFT + start * scale, y, Math.max(Math.min(length, cycles - start) * scale - 1, 0.6), tall);
     const tracks = range(warps).map((warp) => [
       label(LEFT - 6, top + (warp + 0.5) * height - 2, `warp ${warp}`, "end"),
-      rect("empty", LEFT, top + warp * height, RIGHT - LEFT, height - 4),
+      rect("empty", LEFT, top + warp * height, right - LEFT, height - 4),
     ]);
     const bars = turns.map(([warp, start]) => [
       bar("load", start + work, wait, top + (warp + 0.5) * height - 4, 4),
@@ -48,16 +50,17 @@ export function mount(root, data) {
     ]);
     for (const shape of [future, now]) set(shape, "height", bottom);
     const drawing = chart(
+      width(),
       bottom + 16,
       "What the scheduler and each warp do in each cycle",
       label(LEFT - 6, 12, "scheduler", "end", "strong"),
-      rect("clash", LEFT, 1, RIGHT - LEFT, 22),
+      rect("clash", LEFT, 1, right - LEFT, 22),
       tracks,
       bars,
       future,
       now,
       label(LEFT, bottom + 8, "cycles →", "start"),
-      label(RIGHT, bottom + 8, cycles, "end"),
+      label(right, bottom + 8, cycles, "end"),
     );
     onDrag(drawing, (event) => controls.jump(Math.floor((pointAt(drawing, event).x - LEFT) / scale)));
     fill(picture, drawing);

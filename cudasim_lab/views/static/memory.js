@@ -2,13 +2,15 @@
 
 import { arrayView, windowSize } from "./arrays.js";
 import { Contents } from "./contents.js";
-import { choice, fill, h, legend, prose } from "./dom.js";
+import { choice, fill, h, legend, onResize, prose } from "./dom.js";
 import { VERBS, countWhile } from "./recording.js";
-import { requestsView } from "./requests.js";
+import { dearestNear, requestsView } from "./requests.js";
 import { count, exact, product, subscript } from "./words.js";
 
 const MOST_ROWS_WITH_VALUES = 24;
 const MOST_LISTED = 40;
+// In so many pixels, each row of a flat array is folded into this many.
+const foldsFor = (width) => (width < 315 ? 4 : width < 600 ? 2 : 1);
 
 export function memoryView(recording, actions, { shown, part }) {
   const contents = new Contents(recording);
@@ -17,12 +19,12 @@ export function memoryView(recording, actions, { shown, part }) {
   const [panels, history, hint] = [h("div.csl-arrays"), h("div.csl-history"), h("div.csl-hint")];
   const costs = part === "memory" ? requestsView(recording, actions, { shown }) : null;
   const room = arrays.filter((array) => array.shape.length > 1).length > 2 ? 194 : costs ? 232 : 290;
-  let [views, cursor, picked] = [[], null, null];
+  let [views, cursor, picked, withValues, folds] = [[], null, null, true, 1];
 
-  function build(withValues) {
-    views = arrays.map((array) => arrayView(recording, contents, array, { withValues, room }, pick));
+  function build() {
+    views = arrays.map((array) => arrayView(recording, contents, array, { withValues, room, folds }, pick));
     fill(panels, views.map((view) => view.el));
-    const partial = recording.traced.length < recording.blockCount || recording.cut.length > 0;
+    const partial = recording.traced.length < recording.blockCount || recording.cut.length > 0 || recording.late;
     fill(
       hint,
       "Click an element to see who reads and writes it. ",
@@ -78,10 +80,11 @@ export function memoryView(recording, actions, { shown, part }) {
 
   // Values take room, so a map comes first if they would hide part of a matrix or fill the screen.
   const sizes = arrays.map((array) => windowSize(recording, array, true));
-  const withValues =
+  withValues =
     sizes.every((size) => size.flat || size.whole) &&
     sizes.reduce((sum, size) => sum + size.rows, 0) <= MOST_ROWS_WITH_VALUES;
-  build(withValues);
+  build();
+  onResize(panels, (width) => folds !== foldsFor(width) && build((folds = foldsFor(width))));
   const [reads, writes] = [true, false].map((load) =>
     arrays.some(({ requests }) => requests.some(({ kind }) => kind in VERBS && (kind === "load") === load)),
   );
@@ -92,7 +95,7 @@ export function memoryView(recording, actions, { shown, part }) {
     "past-store": writes && "written earlier",
     unset: arrays.some((array) => contents.startsUnset(array)) && "never written",
   });
-  const mode = choice("Show elements as", [[true, "Values"], [false, "Map"]], withValues, build);
+  const mode = choice("Show elements as", [[true, "Values"], [false, "Map"]], withValues, (chosen) => build((withValues = chosen)));
   const el = h("div.csl-memory", h("div.csl-row.csl-spread", key, mode.el), panels, history, hint, costs?.el);
-  return { el, draw };
+  return { el, draw, space: costs?.space ?? (() => dearestNear(arrays, cursor.step)?.array.space) };
 }

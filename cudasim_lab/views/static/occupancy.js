@@ -1,8 +1,9 @@
 // The occupancy calculator. A usage is a position along each of three sliders.
 
-import { CHART_WIDTH, chart, figure, fill, h, header, label, range, slider, svg } from "./dom.js";
+import { chart, chartWidth, figure, fill, h, header, label, range, slider, svg } from "./dom.js";
 import { bytes, list, percent, plural } from "./words.js";
 
+const CURVE_HEIGHT = 122;
 const KNOBS = [
   ["Threads in a block", String],
   ["Registers for a thread", String],
@@ -13,6 +14,8 @@ export function mount(root, { stops, gpus, usage: given }) {
   const usage = given.map((value, knob) => stops[knob].indexOf(value));
   let [gpu] = gpus;
   const [figures, bars, curves] = [h("div.csl-row.csl-summary", { "aria-live": "polite" }), h("div.csl-resources"), h("div")];
+  const whole = chartWidth(curves, draw);
+  const across = () => (whole() < 540 ? 1 : 3);
 
   function fit([t, r, s]) {
     const all = { warps: gpu.warps[t], blocks: gpu.blocks, registers: gpu.registers[t][r], "shared memory": gpu.shared[s] };
@@ -23,8 +26,8 @@ export function mount(root, { stops, gpus, usage: given }) {
 
   // How occupancy would change along one slider, with the other two as they are.
   function curve(knob) {
-    const width = CHART_WIDTH / 3;
-    const [left, right, top, bottom] = [knob * width + 34, (knob + 1) * width - 12, 8, 88];
+    const [width, column, top] = [whole() / across(), knob % across(), 8 + CURVE_HEIGHT * Math.floor(knob / across())];
+    const [left, right, bottom] = [column * width + 34, (column + 1) * width - 12, top + 80];
     const values = stops[knob];
     const x = (k) => left + ((right - left) * (values[k] - values[0])) / (values.at(-1) - values[0]);
     const y = (k) => bottom - (bottom - top) * fit(usage.with(knob, k)).share;
@@ -64,7 +67,7 @@ export function mount(root, { stops, gpus, usage: given }) {
       return [h("span", tight, h("b", name), h("small", gpu.has[name])), h("div", taken), h("span", tight, room === blocks && "◂ ", verdict)];
     });
     fill(bars, rows);
-    fill(curves, chart(122, "Occupancy as each setting changes", range(3).map(curve)));
+    fill(curves, chart(whole(), (3 / across()) * CURVE_HEIGHT, "Occupancy as each setting changes", range(3).map(curve)));
   }
 
   const sliders = KNOBS.map(([name, show], knob) => {

@@ -1,8 +1,8 @@
 // The source, with a margin that shows each line's cost, and a warp's lanes beside the lines.
 
-import { fill, h, legend, reveal, set } from "./dom.js";
+import { fill, h, legend, onResize, reveal, set } from "./dom.js";
 import { LANES, VERBS, WHOLE_BLOCK, has, laneLook, witnessLanes } from "./recording.js";
-import { count, percent } from "./words.js";
+import { compact, count, percent } from "./words.js";
 
 // A line's tokens. Each mark is {columns, look}, and a later one lies over an earlier.
 function code({ number, tokens }, marks = []) {
@@ -63,25 +63,35 @@ function places(recording, step, warp) {
   return rows;
 }
 
-export function sourceView(recording, actions, { metric }) {
+export function sourceView(recording, actions) {
   const { listing } = recording;
-  const costs = listing.map((row) => row.costs[metric]);
-  const [most, total] = [Math.max(1, ...costs), costs.reduce((a, b) => a + b, 0)];
   const lines = listing.map((row, position) => {
-    const cost = costs[position];
-    const heat = h("span.csl-heat", h("i", { style: `width: ${(100 * cost) / most}%` }));
-    if (cost) heat.title = `${count(cost)} ${metric}: ${percent(cost / total)} of the launch's`;
+    const heat = h("span.csl-heat");
     const onclick = () => actions.nextOnRow(position);
     const title = "Go to the next time that this line runs";
     const number = h("span.csl-line-number", { onclick, title }, row.number ?? "");
     const [text, lanes, labels] = [codeCell(row), h("div.csl-lanes"), h("div.csl-labels")];
     const el = h("div.csl-line", { "data-line": row.number ?? "end" }, heat, number, text, lanes, labels);
     el.classList.toggle("csl-function", startsFunction(listing, position));
-    return { el, text, lanes, labels, key: "[[],[]]" };
+    return { el, heat, text, lanes, labels, key: "[[],[]]" };
   });
   const caption = h("span.csl-lane-caption");
   const box = h("div.csl-listing", lines.map((line) => line.el));
-  const heading = h("div.csl-listing-head", h("span", { title: `Each line's ${metric}, in the whole launch` }, metric === "instructions" ? "cost" : metric), caption);
+  const costName = h("span.csl-cost-name");
+  const heading = h("div.csl-listing-head", costName, caption);
+  let shownCost = null;
+
+  function showCost(metric) {
+    if (metric === shownCost) return;
+    const costs = listing.map((row) => row.costs[(shownCost = metric)]);
+    const [most, total] = [Math.max(1, ...costs), costs.reduce((a, b) => a + b, 0)];
+    fill(costName, h("b", metric), `, ${count(total)} in the launch`);
+    lines.forEach(({ heat }, position) => {
+      const cost = costs[position];
+      fill(heat, cost > 0 && [h("i", { style: `width: ${(100 * cost) / most}%` }), h("span", compact(cost))]);
+      set(heat, "title", cost > 0 && `${count(cost)} ${metric}: ${percent(cost / total)} of the launch's`);
+    });
+  }
 
   const key = legend({
     active: "active",
@@ -134,6 +144,10 @@ export function sourceView(recording, actions, { metric }) {
     if (step.row >= 0) requestAnimationFrame(() => reveal(box, lines[step.row].el));
   }
 
-  new ResizeObserver(() => requestAnimationFrame(() => lines.forEach(alignLabels))).observe(box);
-  return { el: h("div.csl-source", heading, box, key), draw };
+  onResize(box, () => {
+    lines.forEach(alignLabels);
+    const current = box.querySelector("[aria-current]");
+    if (current) reveal(box, current);
+  });
+  return { el: h("div.csl-source", heading, box, key), draw, showCost };
 }

@@ -1,6 +1,6 @@
 // What one warp's read of x[offset + stride * lane] costs. The simulator has tried every pattern.
 
-import { choice, fill, h, header, range, slider } from "./dom.js";
+import { chartWidth, choice, fill, h, header, range, slider } from "./dom.js";
 import { LANES } from "./recording.js";
 import { requestDiagram, verdict } from "./wiring.js";
 import { numbers } from "./words.js";
@@ -10,6 +10,7 @@ const SPACES = { global: "From global memory", shared: "From shared memory" };
 export function mount(root, data) {
   const pattern = { stride: data.stride, offset: data.offset, itemsize: data.itemsize };
   const [formula, diagrams] = [h("div.csl-formula"), h("div.csl-diagrams", { "aria-live": "polite" })];
+  const width = chartWidth(diagrams, () => draw());
 
   function draw(change) {
     const { stride, offset, itemsize } = Object.assign(pattern, change);
@@ -23,7 +24,7 @@ export function mount(root, data) {
       const conflicts = cost > data.costs[itemsize][1][0][column];
       const request = { space, kind: "load", lanes: LANES, offsets, size: itemsize, cost, conflicts };
       const sentence = h("div.csl-row", h("span.csl-space", SPACES[space]), h("span.csl-verdict", verdict(request)));
-      return h("div.csl-request", { "data-space": space }, sentence, requestDiagram(request));
+      return h("div.csl-request", { "data-space": space }, sentence, requestDiagram(request, width()));
     });
     fill(diagrams, parts);
   }

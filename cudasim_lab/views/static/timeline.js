@@ -1,10 +1,10 @@
 // When the host, the copies and the kernels would run.
 
-import { CHART_WIDTH, chart, clamp, figure, fill, h, header, label, legend, onDrag, pointAt, range, rect, set, slider, svg } from "./dom.js";
+import { chart, chartWidth, clamp, figure, fill, h, header, label, legend, onDrag, pointAt, range, rect, set, slider, svg } from "./dom.js";
 import { player } from "./player.js";
 import { bytes, distinct, seconds } from "./words.js";
 
-const [TICKS, LEFT, RIGHT, TRACK] = [4096, 100, CHART_WIDTH - 4, 28];
+const [TICKS, TRACK] = [4096, 28];
 const LOOKS = { call: "call", wait: "wasted", to_device: "load", kernel: "active", to_host: "store", on_device: "waiting", event: "ink" };
 
 function describe({ kind, name, start, end, bytes: size, pinned }) {
@@ -14,11 +14,11 @@ function describe({ kind, name, start, end, bytes: size, pinned }) {
   return `${what}${amount}: ${seconds(end - start)}`;
 }
 
-// Round numbers of seconds, about five to the picture.
-function ticks(start, span) {
-  const power = 10 ** Math.floor(Math.log10(span / 5));
-  const step = power * [1, 2, 5, 10].find((k) => k * power >= span / 6);
-  return range(7, Math.ceil(start / step)).map((k) => k * step).filter((time) => time <= start + span);
+// Round numbers of seconds, at most `most` to the picture.
+function ticks(start, span, most) {
+  const power = 10 ** Math.floor(Math.log10(span / most));
+  const step = power * [1, 2, 5, 10].find((k) => k * power >= span / most);
+  return range(most + 1, Math.ceil(start / step)).map((k) => k * step).filter((time) => time <= start + span);
 }
 
 export function mount(root, data) {
@@ -39,19 +39,24 @@ export function mount(root, data) {
   }
   const controls = player(root, { noun: "Time", rate: () => TICKS / 10 / zoom, onseek: show, after });
   let [zoom, start, tick] = [1, null, 0];
-  const x = (time) => LEFT + ((time - start) / total) * zoom * (RIGHT - LEFT);
-  const drawing = chart(bottom + 18, "The host's calls and each stream's work, over time");
+  const room = chartWidth(picture, draw);
+  const first = 12 + 6 * Math.max(...tracks.map((name) => name.length));
+  const last = () => room() - 4;
+  const x = (time) => first + ((time - start) / total) * zoom * (last() - first);
+  const drawing = chart(room(), bottom + 18, "The host's calls and each stream's work, over time");
   onDrag(drawing, (event) => {
-    const share = clamp((pointAt(drawing, event).x - LEFT) / (RIGHT - LEFT), 0, 0.999);
+    const share = clamp((pointAt(drawing, event).x - first) / (last() - first), 0, 0.999);
     controls.jump(Math.ceil(TICKS * (start / total + share / zoom) - 0.5));
   });
 
   function draw() {
+    set(drawing, "viewBox", `0 0 ${room()} ${bottom + 18}`);
+    set(now, "transform", `translate(${x((tick / TICKS) * total)})`);
     const span = total / zoom;
     const visible = bars.filter((bar) => bar.end >= start && bar.start <= start + span);
     const shapes = visible.toSorted((a, b) => a.start - a.end - (b.start - b.end)).map((bar) => {
-      const [left, y] = [Math.max(x(bar.start), LEFT), bar.track * TRACK];
-      const width = Math.min(x(bar.end), RIGHT) - left;
+      const [left, y] = [Math.max(x(bar.start), first), bar.track * TRACK];
+      const width = Math.min(x(bar.end), last()) - left;
       const name = bar.kind === "wait" ? "waits" : bar.kind === "call" ? "call" : bar.name.replace(/^copy /, "");
       return [
         rect(LOOKS[bar.kind], left, y + 1, Math.max(width - 1, 3), TRACK - 6, svg("title", describe(bar))),
@@ -60,10 +65,10 @@ export function mount(root, data) {
     });
     fill(
       drawing,
-      tracks.map((name, k) => [label(LEFT - 6, (k + 0.5) * TRACK - 2, name, "end"), rect("empty", LEFT, k * TRACK + 1, RIGHT - LEFT, TRACK - 6)]),
-      ticks(start, span).map((time) => [
+      tracks.map((name, k) => [label(first - 6, (k + 0.5) * TRACK - 2, name, "end"), rect("empty", first, k * TRACK + 1, last() - first, TRACK - 6)]),
+      ticks(start, span, room() < 500 ? 3 : 6).map((time) => [
         svg("path.csl-rule", { d: `M${x(time)} 0V${bottom}` }),
-        label(x(time), bottom + 10, time ? seconds(time) : "0", x(time) > RIGHT - 20 ? "end" : "middle"),
+        label(x(time), bottom + 10, time ? seconds(time) : "0", x(time) > last() - 20 ? "end" : "middle"),
       ]),
       now,
       shapes,

@@ -2,7 +2,7 @@
 
 import { fill, h } from "./dom.js";
 import { LANES, has, laneLook } from "./recording.js";
-import { brief, exact } from "./words.js";
+import { exact } from "./words.js";
 
 // For each variable of the kernel and of the current function, the last assignment in each lane.
 function assignments(recording, { steps, position }, step) {
@@ -35,21 +35,19 @@ export function variablesView(recording, actions) {
       const cell = h("span.csl-value", { "data-fresh": present.some(fresh) }, texts[0]);
       return [title, h("div.csl-uniform", { "data-name": name }, cell, " in every lane")];
     }
-    const floats = dtype.startsWith("float");
     const longest = Math.max(...texts.map((text) => text.length));
-    const columns = longest <= 4 ? 16 : floats || longest <= 9 ? 8 : 4;
+    const columns = longest <= 4 ? 16 : longest <= 9 ? 8 : 4;
     const cells = present.map((lane) => {
       const options = {
-        title: `thread ${recording.threadName(32 * cursor.warp + lane)}: ${texts[lane] || "not set"}`,
+        title: `thread ${recording.threadName(32 * cursor.warp + lane)}: ${texts[lane] || (recording.late ? "not set in this trace" : "not set")}`,
         "data-fresh": fresh(lane),
         "data-idle": warp.running && laneLook(warp, lane) !== "active",
         "data-picked": lane === cursor.lane,
         onclick: () => actions.pickLane(lane),
       };
-      const text = floats && lanes[lane] ? brief(value(lane), dtype, 7) : texts[lane];
-      return h("span.csl-value", options, h("small", lane), h("span", text || "·"));
+      return h("span.csl-value", options, h("small", lane), h("span", texts[lane] || "·"));
     });
-    return [title, h("div.csl-values", { "data-name": name, style: `--columns: ${columns}` }, cells)];
+    return [title, h("div.csl-values", { "data-name": name, style: `--columns: ${columns}; --longest: ${longest}ch` }, cells)];
   }
 
   function draw(cursor) {
@@ -63,7 +61,7 @@ export function variablesView(recording, actions) {
     ]);
     const note = rows.length
       ? `Warp ${cursor.warp}, after this step. The small numbers are lanes, and green values are new.`
-      : `Warp ${cursor.warp} has not set a variable yet.`;
+      : `Warp ${cursor.warp} has not set a variable ${recording.late ? "in this trace" : "yet"}.`;
     fill(el, h("div.csl-caption", note), rows, scalars);
   }
 

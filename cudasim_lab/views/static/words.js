@@ -6,6 +6,11 @@ export function count(number) {
   return number.toLocaleString("en-US");
 }
 
+// A count in at most five characters.
+export function compact(number) {
+  return number < 1e4 ? count(number) : number.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+}
+
 export function plural(number, noun, nouns = `${noun}s`) {
   return `${count(number)} ${number === 1 ? noun : nouns}`;
 }
@@ -47,9 +52,9 @@ export function brief(value, dtype, room) {
   let text = exact(value, dtype);
   for (let digits = room; text.length > room && digits > 0; digits--) {
     const forms = [rounded(Number(value), digits), Number(value).toExponential(digits - 1)];
-    // A whole number that has lost digits must not look exact.
+    // A number that has lost digits must not look like a whole one that has not.
     const plain = forms[0].length <= room && Math.abs(Number(value)) < 10 ** digits;
-    text = forms[plain ? 0 : 1].replace("e+", "e");
+    text = forms[plain ? 0 : 1].replace("e+", "e").replace(/^-?\d+$/, "≈$&");
   }
   return text;
 }

@@ -5,7 +5,7 @@ import { h, prose } from "./dom.js";
 import { VERBS, has } from "./recording.js";
 import { textOf } from "./source.js";
 import { describeFault } from "./story.js";
-import { brief, coordinates, subscript } from "./words.js";
+import { coordinates, exact, subscript } from "./words.js";
 
 const TERM = new RegExp(
   [
@@ -74,7 +74,7 @@ function results(recording, events, lane, known) {
       return chip("clash", ["✕ ", prose(describeFault(recording, { ...event, mask: 1 << lane }))]);
     }
     if (event.kind === "watch") {
-      known.set(event.name, brief(recording.value(event, lane), event.dtype, event.dtype[0] === "f" ? 7 : 21));
+      known.set(event.name, exact(recording.value(event, lane), event.dtype));
       return chip("visited", h("code", `${event.name} = ${known.get(event.name)}`));
     }
     const element = event.kind in VERBS && event.array ? recording.element(event, lane) : -1;
