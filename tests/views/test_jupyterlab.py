@@ -130,6 +130,7 @@ def _session(browser, server):
     wait_for_kernel(page)
     problems.clear()  # what JupyterLab says as it starts is not about widgets
     command(page, "notebook:run-all-cells")
+    expect(page.locator(".csl")).to_have_count(PICTURES - 2, timeout=180_000)  # a plot, a photo
     return page, problems
 
 
@@ -221,6 +222,7 @@ def test_a_race_in_a_later_turn_of_a_loop_is_shown_in_that_turn(page):
 
 def test_a_race_past_the_cut_is_traced_on_demand(page):
     widget = cell(page, "late").locator(".csl")
+    expect(widget.get_by_role("status")).to_contain_text("does not reach the finding")
     for number, value in enumerate([98020, 97030]):
         go_to(widget, number)
         expect(widget.locator(".csl-thread")).to_contain_text(f"writes {value} to out[0]")

@@ -35,6 +35,7 @@ const NOT_ON_PAGE = {
   cut: "The trace is cut before that moment, so this page cannot show it. A notebook can.",
   absent: "That moment is not in this page's trace. A notebook can show it.",
 };
+const ON_DEMAND = "This trace does not reach the finding. Press one of its buttons to trace that moment.";
 const OUT_OF_REACH = "That moment cannot be shown: no trace reaches it. Try a smaller size, or raise `lab.limits.trace_events`.";
 
 class Explorer {
@@ -82,8 +83,11 @@ class Explorer {
     );
     root.addEventListener("keydown", (event) => this.#onKey(event));
     this.#use(recording);
+    const finding = (this.cursor.finding = recording.findings[data.finding] ?? null);
     this.#move(recording.steps[data.play ? 0 : data.opening]);
-    if (data.finding != null) this.pickFinding(data.finding);
+    // Python may still be running later cells, so it is asked for nothing until the reader clicks.
+    if (finding && ask && finding.witnesses.every(({ step }) => step === null)) this.#say(ON_DEMAND);
+    else if (finding) this.pickFinding(data.finding);
     if (data.play) this.player.autoplay();
   }
 
