@@ -51,6 +51,7 @@ def number(out):
     "photo": "from PIL import Image\nImage.new('RGB', (700, 20), 'white')",
     "cpp": "%%cuda\n// a comment\n__global__ void fill(float *x) {\n    x[threadIdx.x] = 1;\n}",
 }
+WITHOUT_WIDGET = ("setup", "photo", "cpp")
 PICTURES = len(CELLS) - 1  # two cells have none, and one has two
 SETTINGS = {
     "notebook-extension/tracker": {"windowingMode": "none"},
@@ -119,18 +120,38 @@ def wait_for_kernel(page):
     )
 
 
+def run_cell(page, name, timeouts):
+    """anywidget gives a script two seconds to load. On a busy machine, that may take more tries."""
+    script = "k => { jupyterapp.shell.currentWidget.content.activeCellIndex = k; }"
+    widget, deadline = cell(page, name).locator(".csl"), time.monotonic() + 180
+    while True:
+        timeouts.clear()
+        page.evaluate(script, list(CELLS).index(name))
+        command(page, "notebook:run-cell")
+        while not timeouts:
+            if name in WITHOUT_WIDGET or widget.count():
+                return
+            assert time.monotonic() < deadline, cell(page, name).text_content()
+            page.evaluate("() => new Promise(requestAnimationFrame)")
+        assert time.monotonic() < deadline, timeouts
+
+
 @pytest.fixture(scope="module")
 def _session(browser, server):
     page = browser.new_page(viewport={"width": 1150, "height": 1200})
     page.set_default_timeout(180_000)
-    problems = []
-    page.on("pageerror", lambda error: problems.append(error.stack))
-    page.on("console", lambda m: m.type == "error" and problems.append((m.text, m.location)))
+    problems, timeouts = [], []
+
+    def note(text):
+        (timeouts if "Failed to initialize model" in text else problems).append(text)
+
+    page.on("pageerror", lambda error: note(error.stack))
+    page.on("console", lambda m: m.type == "error" and note(f"{m.text} at {m.location}"))
     page.goto(server[0])
     wait_for_kernel(page)
     problems.clear()  # what JupyterLab says as it starts is not about widgets
-    command(page, "notebook:run-all-cells")
-    expect(page.locator(".csl")).to_have_count(PICTURES - 2, timeout=180_000)  # a plot, a photo
+    for name in CELLS:
+        run_cell(page, name, timeouts)
     return page, problems
 
 
