@@ -19,7 +19,8 @@ def test_a_race_names_both_sides_and_folds_its_repeats():
     (race,) = lab.simulate(shift[1, 64], *np.ones((2, 64), np.float32)).findings
     write, read = race.lines
     margin = " " * len(str(read))
-    assert race.message.splitlines() == [
+    # On a pytest-xdist worker this file is not the program, so it is named.
+    assert race.message.replace(", in test_advice.py", "").splitlines() == [
         "race: `tile[0]` is written and read with no barrier between",
         " --> kernel `shift`, block 0",
         f"{write} | tile[t] = x[t]",

@@ -5,7 +5,7 @@ from itertools import islice
 import pytest
 import snippets
 import verdicts
-from mutate import mutants
+from snippet_mutants import mutants
 
 import cudasim_lab as lab
 
