@@ -187,7 +187,9 @@ def _show(found: list["Submission"], files: list["Account"]) -> None:
 def _jobs(megabytes: int) -> int:
     import psutil
 
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    from cudasim_lab.engine.compiler.policy import usable_cores
+
+    cores = usable_cores()
     return max(min(cores, psutil.virtual_memory().total // ((megabytes + 512) * 2**20)), 1)
 
 

@@ -5,10 +5,11 @@ from numba.core.codegen import get_host_cpu_features
 from numba.core.compiler_lock import global_compiler_lock
 
 from ...ir import Program
+from ..jit.structs import ROW_BYTES
 from ..machine.assembler import Code
 from .emit import emit
 from .flow import Flow
-from .values import ROW_BYTES, Kernel
+from .values import Kernel
 
 
 class MachineCode:

@@ -23,9 +23,13 @@ _PATIENCE = 3
 _MOST_CORES = 16  # each has bits of its own for every array that is written
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 def available_cores() -> int:
-    usable = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return cores or min(usable, _MOST_CORES)
+    """For one launch."""
+    return cores or min(usable_cores(), _MOST_CORES)
 
 
 @dataclass

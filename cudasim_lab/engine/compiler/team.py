@@ -11,7 +11,7 @@ from ...diagnostics.progress import Progress
 from ...ir import Access
 from ..backups import Backups
 from ..checks.patterns import LINE
-from ..jit.structs import CACHE_LINE, aligned_zeros
+from ..jit.structs import CACHE_LINE, ROW_BYTES, aligned_zeros
 from ..ops import deferred
 from ..outcome import Outcome
 from ..setup import Setup, Task
@@ -22,7 +22,6 @@ from . import merging
 from .machine_code import MachineCode
 from .policy import Plan, available_cores
 from .threads import in_threads
-from .values import ROW_BYTES
 
 _THREADS_IN_A_BATCH = 1 << 15  # so that cores seldom write to the same page
 _BATCHES_FOR_A_CORE = 32  # so that they all finish at about the same time

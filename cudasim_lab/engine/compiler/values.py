@@ -8,14 +8,13 @@ from llvmlite import ir
 from ...ir import Operand, Program
 from ..jit.lanes import ROW, splat, vector
 from ..jit.native import call_address
-from ..jit.structs import WARP_SIZE, WORD, Struct
+from ..jit.structs import ROW_BYTES, WARP_SIZE, WORD, Struct
 from ..ops.arithmetic import shaped
 from ..state.layout import Machine
 from .flow import Flow
 from .widths import Fits, find_widths
 
 MASK, BIT = ir.IntType(WARP_SIZE), ir.IntType(1)
-ROW_BYTES = 8 * WARP_SIZE
 
 
 class Fields:

@@ -20,6 +20,7 @@ from numba.core.typing import templates
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
 WARP_SIZE = 32
+ROW_BYTES = 8 * WARP_SIZE
 CACHE_LINE = 64  # the host's
 WORD = ir.IntType(64)
 

@@ -11,14 +11,13 @@ from ...hardware.cycles import cycles
 from ...ir import ATOMICS, OPERATIONS, SPECIALS, Access, Axis, Instruction, Operand, Program, Trap
 from ...ir.flow import live_on_entry, loops, shared_between_blocks
 from ...ir.types import F16, I64
-from ..jit.structs import WARP_SIZE
+from ..jit.structs import ROW_BYTES, WARP_SIZE
 from ..ops import atomics, lanewise
 from ..ops.arithmetic import OPCODES
 from ..state import layout, opcodes
 from ..state.layout import Op
 from . import analysis, idioms
 
-ROW_BYTES = 8 * WARP_SIZE
 _LAP_BITS = 62
 _PLAIN = {
     "jump": opcodes.JUMP,

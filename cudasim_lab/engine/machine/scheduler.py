@@ -11,7 +11,7 @@ from ..checks.reports import report
 from ..checks.runaway import restart_deadline
 from ..jit.decorators import compiled, inlined
 from ..jit.lanes import ALL_LANES, count, first, write
-from ..jit.structs import WARP_SIZE, pointer_to, words
+from ..jit.structs import ROW_BYTES, pointer_to, words
 from ..ops.backup import undo
 from ..ops.deferred import apply_deferred
 from ..ops.memory import TURNS
@@ -37,7 +37,6 @@ from .worker import work
 
 as_machine, as_warp = pointer_to(Machine), pointer_to(Warp)
 _SITE_SIZE = ctypes.sizeof(Site)
-_ROW_BYTES = 8 * WARP_SIZE
 _PATIENCE = 16  # rounds, for blocks that change memory while they watch it
 
 
@@ -46,9 +45,9 @@ def _begin(m: Machine) -> None:
     m.sites = allocate(m, (m.code_size + 1) * _SITE_SIZE)
     m.residents = allocate(m, 8 * m.resident_limit)
     m.block_cycles = allocate(m, 8 * m.blocks_timed)
-    m.uniforms = allocate(m, m.argument_count * _ROW_BYTES) + m.argument_count * _ROW_BYTES
+    m.uniforms = allocate(m, m.argument_count * ROW_BYTES) + m.argument_count * ROW_BYTES
     for k in range(m.argument_count):
-        write(words(m.uniforms + ~k * _ROW_BYTES), m.arguments[k], ALL_LANES)
+        write(words(m.uniforms + ~k * ROW_BYTES), m.arguments[k], ALL_LANES)
     restart_deadline(m)
     m.status = RUNNING
 

@@ -10,7 +10,7 @@ from ..checks.shortcuts import settle
 from ..jit.decorators import address_of, compiled, inlined
 from ..jit.lanes import ALL_LANES, each, first, read, write
 from ..jit.native import acquire, call_kernel, fetch_add, release
-from ..jit.structs import WARP_SIZE, words
+from ..jit.structs import ROW_BYTES, words
 from ..ops import lanewise, warp_sync
 from ..ops.deferred import ROOM
 from ..ops.memory import TURNS, access, index_carefully
@@ -27,7 +27,6 @@ from ..state.opcodes import (
 from .blocks import as_block, build_block, finish_block, start_block
 
 PACE = 4096  # turns round its loops between a warp's looks at the time
-_ROW = 8 * WARP_SIZE
 
 
 @compiled
@@ -40,11 +39,16 @@ def _may_go_on(m: Machine, warp: Warp) -> bool:
 @compiled
 def _exchange(m: Machine, warp: Warp, op: Op, mask: int) -> bool:
     """Returns False if these lanes would have to wait for others."""
-    a, b, c, d = words(m.rows), words(m.rows + _ROW), words(m.rows + 2 * _ROW), m.rows + 3 * _ROW
-    if warp_sync.shuffle_at_once(op, mask, a, b, c, words(d), words(d + _ROW)):
+    a, b, c, d = (
+        words(m.rows),
+        words(m.rows + ROW_BYTES),
+        words(m.rows + 2 * ROW_BYTES),
+        m.rows + 3 * ROW_BYTES,
+    )
+    if warp_sync.shuffle_at_once(op, mask, a, b, c, words(d), words(d + ROW_BYTES)):
         return True
     write(warp.places, op.pc + 1, ALL_LANES)
-    warp_sync.arrive(m, warp, op, mask, a, b, c, words(d), words(d + _ROW))
+    warp_sync.arrive(m, warp, op, mask, a, b, c, words(d), words(d + ROW_BYTES))
     if warp.at_sync:
         warp_sync.release(m, warp)
     return not warp.at_sync
@@ -54,8 +58,8 @@ def _exchange(m: Machine, warp: Warp, op: Op, mask: int) -> bool:
 def _assist(m: Machine, warp: Warp, pc: int, mask: int) -> int:
     """Does an instruction for the kernel, on the five `Machine.rows`. Returns 0 if all is well."""
     op, is_well = m.code[pc], True
-    a, b, c = words(m.rows), words(m.rows + _ROW), words(m.rows + 2 * _ROW)
-    d, result = words(m.rows + 3 * _ROW), words(m.rows + 4 * _ROW)
+    a, b, c = words(m.rows), words(m.rows + ROW_BYTES), words(m.rows + 2 * ROW_BYTES)
+    d, result = words(m.rows + 3 * ROW_BYTES), words(m.rows + 4 * ROW_BYTES)
     if LOAD <= op.opcode <= ATOMIC_OP:
         is_well = not access(m, warp, op, mask, a, b, c, result) and not warp.block.races
     elif op.opcode == FLOAT_FUNCTION:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
 from ..errors import GradingError
@@ -13,7 +12,6 @@ from .entries import (
     Entry,
     in_folder,
     is_zip,
-    tidy,
     why,
     with_handouts_closed,
     with_zips_opened,
@@ -55,11 +53,6 @@ class Submission:
 
 def of_folder(folder: Path) -> Submission:
     return read(Submission(folder.name), in_folder(folder))
-
-
-def of_files(paths: list[Path]) -> Submission:
-    entries = [Entry(tidy(str(p)), (tidy(p.name),), partial(p.open, "rb")) for p in paths]
-    return read(Submission(paths[0].stem), entries)
 
 
 def read(submission: Submission, entries: Iterable[Entry]) -> Submission:
